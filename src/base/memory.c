@@ -1,0 +1,51 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void out_of_memory(void) {
+    (void)fputs("tacho: out of memory\n", stderr);
+    abort();
+}
+
+void *allocated(void *pointer) {
+    if (!pointer)
+        out_of_memory();
+    return pointer;
+}
+
+void *xmalloc(size_t size) {
+    return allocated(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size) {
+    return allocated(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *xreallocarray(void *pointer, size_t count, size_t size) {
+    return allocated(reallocarray(pointer, count ? count : 1, size ? size : 1));
+}
+
+char *xstrdup(const char *text) {
+    return allocated(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length) {
+    return allocated(strndup(text, length));
+}
+
+char *xasprintf(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *xvasprintf(const char *format, va_list arguments) {
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return text;
+}

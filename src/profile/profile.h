@@ -1,0 +1,222 @@
+/* The profile model: two families of facts over shared dimensions.
+ *
+ * Stacks are a prefix tree of locations and timed samples. The graph is self cost by location, calls by site and
+ * target, jumps, and each function's inclusive total. Several fact rows with one key are summed.
+ *
+ * An id is a row's index in its table. Row 0 of every dimension but events is all zeros and means "unknown" or "none",
+ * and string 0 is "", so a field left out of an initialiser is unknown and every id can be looked up.
+ * Addresses are the object's own, as its symbol table has them: the run-time address less the load bias. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/intern.h"
+
+enum { PROFILE_MAX_EVENTS = 64 };
+
+/* A cost or a count that was not measured, which differs from zero. */
+#define ABSENT INT64_MIN
+
+typedef uint32_t string_id, event_id, run_id, process_id, thread_id, part_id, object_id, function_id, inline_id,
+    location_id, node_id;
+
+struct event {
+    string_id name;
+    string_id unit; /* "count", "nanoseconds" */
+    string_id description;
+    uint32_t scale; /* a stored cost divided by this is in the unit; at least 1 */
+};
+
+enum run_ending { RUN_ENDING_UNKNOWN, RUN_EXITED, RUN_KILLED };
+
+/* One use of a collector. A sum of profiles has several. */
+struct run {
+    int64_t start_time; /* nanoseconds since 1970 UTC */
+    string_id command;  /* as a shell would take it */
+    string_id host;
+    string_id cpu;
+    string_id collector; /* "count" */
+    string_id version;   /* tacho's */
+    uint32_t ending;     /* enum run_ending */
+    uint32_t status;     /* the exit status, or the signal's number */
+};
+
+struct process {
+    run_id run;
+    uint32_t pid;
+    uint32_t parent_pid;
+    string_id command;
+    string_id host;
+    uint32_t has_rank;
+    uint32_t rank;
+    uint32_t count; /* how many processes are folded into this row; 0 means 1 */
+};
+
+struct thread {
+    process_id process;
+    uint32_t tid;
+    string_id name;
+    uint32_t count; /* how many threads are folded into this row; 0 means 1 */
+};
+
+/* A stretch of a run between two dumps. Facts of a run with no dumps have part 0. */
+struct part {
+    run_id run;
+    uint32_t number;
+    string_id label;
+};
+
+struct object {
+    string_id path;
+    string_id build_id; /* lower-case hex */
+};
+
+struct function {
+    uint64_t address; /* address and size are 0 for a function with no known code of its own */
+    uint64_t size;
+    string_id name;   /* as in the source */
+    string_id symbol; /* the linkage name */
+    object_id object;
+    string_id file;
+    uint32_t line;
+    string_id context; /* its recursion level or nearest callers, where they are kept apart */
+};
+
+/* One link of an inline chain: `function` was inlined at call_file:call_line. */
+struct inline_frame {
+    function_id function;
+    string_id call_file;
+    uint32_t call_line;
+    inline_id parent; /* the inlined body that holds this call, with a lower id; 0 for the physical function */
+};
+
+struct location {
+    uint64_t address;
+    function_id function; /* the physical function */
+    string_id file;       /* file and line are those of the innermost inlined body */
+    uint32_t line;
+    inline_id inlined; /* the innermost link */
+};
+
+struct stack_node {
+    node_id parent; /* a lower id; 0 for an outermost frame */
+    location_id location;
+};
+
+struct sample {
+    int64_t time; /* nanoseconds since the run's start, or ABSENT */
+    thread_id thread;
+    part_id part;
+    node_id node; /* the innermost frame */
+};
+
+struct self_cost {
+    thread_id thread;
+    part_id part;
+    location_id location;
+};
+
+/* Its cost is inclusive, and only of calls that opened the callee's outermost activation. So a recursive edge has a
+ * count and cost 0. A call that was already open when counting began has a cost and count 0. */
+struct call {
+    int64_t count; /* or ABSENT */
+    thread_id thread;
+    part_id part;
+    location_id site;
+    location_id target;
+};
+
+struct jump {
+    int64_t executed;
+    int64_t taken;
+    thread_id thread;
+    part_id part;
+    location_id site;
+    location_id target;
+    uint32_t conditional;
+};
+
+/* Its cost is what was incurred while the function was on the stack at least once. */
+struct function_total {
+    thread_id thread;
+    part_id part;
+    function_id function;
+};
+
+struct usage {
+    int64_t value;
+    run_id run;
+    string_id name;
+    string_id unit;
+};
+
+struct warning {
+    string_id text;
+};
+
+/* The costs of a fact table: a column for each event, beside the table's rows. Rows past a column's end are ABSENT. */
+struct cost_columns {
+    ARRAY(int64_t) by_event[PROFILE_MAX_EVENTS];
+};
+
+struct profile {
+    struct interner strings;
+    ARRAY(struct event) events;
+    ARRAY(struct run) runs;
+    ARRAY(struct process) processes;
+    ARRAY(struct thread) threads;
+    ARRAY(struct part) parts;
+    ARRAY(struct object) objects;
+    ARRAY(struct function) functions;
+    ARRAY(struct inline_frame) inline_frames;
+    ARRAY(struct location) locations;
+
+    ARRAY(struct stack_node) nodes;
+    ARRAY(struct sample) samples;
+    struct cost_columns sample_costs;
+
+    ARRAY(struct self_cost) selves;
+    struct cost_columns self_costs;
+    ARRAY(struct call) calls;
+    struct cost_columns call_costs;
+    ARRAY(struct jump) jumps;
+    ARRAY(struct function_total) totals;
+    struct cost_columns total_costs;
+
+    ARRAY(struct usage) usages;
+    ARRAY(struct warning) warnings;
+
+    struct profile_index *index; /* the builder's look-up tables */
+};
+
+#define CLEANUP_PROFILE CLEANUP(cleanup_profile)
+
+struct profile *profile_create(void);
+/* Accepts NULL. */
+void profile_destroy(struct profile *profile);
+
+static inline void cleanup_profile(struct profile **profile) {
+    profile_destroy(*profile);
+}
+
+/* Never NULL, and valid for as long as the profile. */
+static inline const char *profile_text(const struct profile *profile, string_id id) {
+    return interner_text(&profile->strings, id);
+}
+
+bool profile_find_event(const struct profile *profile, const char *name, event_id *found);
+
+static inline int64_t cost_at(const struct cost_columns *costs, event_id event, size_t row) {
+    return row < costs->by_event[event].count ? costs->by_event[event].items[row] : ABSENT;
+}
+
+/* A sum is ABSENT only if all its terms are. */
+static inline int64_t cost_add(int64_t left, int64_t right) {
+    return left == ABSENT ? right : right == ABSENT ? left : left + right;
+}
+
+static inline int64_t cost_or_zero(int64_t cost) {
+    return cost == ABSENT ? 0 : cost;
+}
