@@ -1,0 +1,50 @@
+/* A binary is an executable or a shared library, opened so that its addresses can be given names.
+ * Addresses are the ELF file's own, with no load bias.
+ *
+ * Opening is quick and reads no DWARF. The functions that take a constant binary are safe on any thread at any time.
+ * The others need the binary to themselves; different binaries may be used in parallel. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+#include "resolve/function_map.h"
+
+#define CLEANUP_BINARY CLEANUP(cleanup_binary)
+
+struct binary;
+
+/* Closes `fd` before it returns, even on failure. The file may then be deleted or replaced.
+ * The path names the binary, and is where the search for its debug files starts. */
+MUST_CHECK struct error *binary_open(int fd, const char *path, struct binary **result);
+
+/* Copies the image, which is laid out as a file. */
+MUST_CHECK struct error *binary_open_image(const void *image, size_t size, const char *name, struct binary **result);
+
+/* Accepts NULL. */
+void binary_destroy(struct binary *binary);
+
+static inline void cleanup_binary(struct binary **binary) {
+    binary_destroy(*binary);
+}
+
+const char *binary_path(const struct binary *binary);
+
+/* Lower-case hex, or "". */
+const char *binary_build_id(const struct binary *binary);
+
+/* The address of the first byte of an executable mapping that starts at this offset in the file.
+ * False if no segment has that page. */
+bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint64_t *address);
+
+const struct function_map *binary_functions(const struct binary *binary);
+
+/* Two optional steps that do binary_locate's slow work ahead of it, and may be repeated. The first inflates and indexes
+ * the debug info. The second does that too, then reads the units that hold these addresses, given in any order. */
+void binary_load_debug_info(struct binary *binary);
+void binary_warm_up(struct binary *binary, const uint64_t *addresses, size_t count);
+
+/* Adds a location to the profile for each address, and with it the object, functions and inline frames that it lacks.
+ * Any order is right, and ascending order is fast. Damaged debug info gives the profile one warning.
+ * The binary remembers the ids that it was given, so it serves one profile. */
+void binary_locate(struct binary *binary, struct profile *profile, const uint64_t *addresses, size_t count,
+                   location_id *locations);
