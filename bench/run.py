@@ -48,7 +48,9 @@ class Bench:
     def measure(self, workload: Workload) -> Result:
         counted = self.counted(*workload.command)
         # Alternating runs share whatever else the machine is doing.
-        pairs = [(timed_run(workload.command, self.folder), timed_run(counted, self.folder)) for _ in range(self.repeats)]
+        pairs = [
+            (timed_run(workload.command, self.folder), timed_run(counted, self.folder)) for _ in range(self.repeats)
+        ]
         if any(native.output != ours.output for native, ours in pairs):
             raise WorkloadError(f"{workload.name} printed something else under tacho")
         compare = self.with_callgrind and not workload.threaded

@@ -1,0 +1,88 @@
+"""Signals reach the program as they do natively, and cost it neither a count nor its profile."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from commands import TACHO, TIMEOUT_SECONDS, started
+from profiles import Profile, count, count_only
+from programs import spin_cost
+
+
+@pytest.fixture
+def signals(build):
+    return build.program("signals.c")
+
+
+@pytest.mark.parametrize(
+    ("scenario", "times"), [("raised", 10), ("nested", 1), ("suspended", 1), ("alternate", 2), ("endless_loop", 1)]
+)
+def test_handler_is_inside_what_it_interrupts(signals, scenario, times):
+    profile = count(signals, scenario)
+    assert profile.calls("on_signal") == times
+    assert profile.edge("on_signal", "spin") == (times, times * spin_cost(1000))
+    assert profile.inclusive(scenario) > profile.inclusive("on_signal")
+    assert profile.warnings == []
+
+
+def test_timer_in_a_hot_loop_leaves_counts_exact(signals):
+    profile = count_only(signals, "hot_loop")
+    rounds, ticks = map(int, profile.process.stdout.split())
+    assert (profile.calls("spin"), profile.self_cost("spin")) == (rounds, rounds * spin_cost(5))
+    assert profile.calls("on_tick") == ticks
+    assert "spin" in profile.callers("on_tick")
+
+
+@pytest.mark.parametrize(
+    ("scenario", "handler"), [("restarted_read", "write_on_fifth_tick"), ("interrupted_read", "on_tick")]
+)
+def test_interrupted_system_call_counts_once(signals, scenario, handler):
+    profile = count(signals, scenario)
+    assert profile.self_cost("raw_read") == 3
+    assert "raw_read" in profile.callers(handler)
+
+
+def test_faulting_instruction_counts_when_it_completes(signals):
+    profile = count(signals, "repaired_fault")
+    assert profile.self_cost("load_word") == 10 * 2
+    assert profile.edge("load_word", "unprotect")[0] == 10
+
+
+@pytest.mark.parametrize("scenario", ["escaped_fault", "escaped_fault_on_alternate_stack"])
+def test_siglongjmp_closes_the_handler(signals, scenario):
+    profile = count(signals, scenario)
+    assert (profile.calls("load_word"), profile.self_cost("load_word")) == (10, 0)
+    assert profile.edge("load_word", "escape")[0] == 10
+    assert profile.inclusive("spin") == 10 * spin_cost(100_000)
+    assert profile.inclusive("load_word") < spin_cost(100_000)
+
+
+@pytest.mark.parametrize(
+    ("cause", "number"),
+    [("fault", signal.SIGSEGV), ("trap", signal.SIGILL), ("abort", signal.SIGABRT), ("kill", signal.SIGKILL)],
+)
+def test_death_keeps_the_profile_and_the_status(signals, cause, number):
+    profile = count(signals, f"die_of_{cause}", status=-number)
+    assert profile.self_cost("spin") == spin_cost(1000)
+    assert profile.inclusive("main") > spin_cost(1000)
+    assert profile.warnings
+    assert profile.process.stderr
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "scenario", "status"),
+    [
+        (os.kill, signal.SIGTERM, "wait_for_signal", -signal.SIGTERM),
+        (os.kill, signal.SIGTERM, "wait_and_handle", 3),
+        (os.killpg, signal.SIGINT, "wait_and_handle", 3),
+    ],
+    ids=["terminated", "termination-handled", "control-c-handled"],
+)
+def test_signal_sent_to_tacho_reaches_the_program(signals, send, number, scenario, status):
+    with started(TACHO, "count", "-q", "-o", "run.tacho", signals, scenario) as child:
+        assert child.stdout.readline() == "ready\n"
+        send(child.pid, number)
+        assert child.wait(TIMEOUT_SECONDS) == status
+    assert Profile(Path("run.tacho")).self_cost("spin") == spin_cost(1000)

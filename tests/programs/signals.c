@@ -1,0 +1,220 @@
+/* Signal handlers, and ways to die. */
+#include <errno.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+#define HANDLER(name)                                                                           \
+    KEEP void name(int number __attribute__((unused)), siginfo_t *info __attribute__((unused)), \
+                   void *context __attribute__((unused)))
+
+static volatile sig_atomic_t handled;
+
+static void install(int number, signal_handler *handler, int flags) {
+    struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags}, seen;
+    CHECK(sigaction(number, &action, NULL) == 0);
+    CHECK(sigaction(number, NULL, &seen) == 0 && seen.sa_sigaction == handler);
+}
+
+static void tick_every(long microseconds) {
+    struct itimerval timer = {{0, microseconds}, {0, microseconds}};
+    CHECK(setitimer(ITIMER_REAL, &timer, NULL) == 0);
+}
+
+static int is_blocked(int number) {
+    sigset_t blocked;
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0);
+    return sigismember(&blocked, number);
+}
+
+HANDLER(on_signal) {
+    CHECK(info->si_signo == number && is_blocked(number));
+    spin(1000);
+    handled++;
+}
+
+KEEP void raised(void) {
+    install(SIGUSR1, on_signal, 0);
+    for (int i = 1; i <= 10; i++)
+        CHECK(raise(SIGUSR1) == 0 && handled == i && !is_blocked(SIGUSR1));
+}
+
+HANDLER(on_outer_signal) {
+    CHECK(raise(SIGUSR1) == 0 && handled == 1);
+}
+
+KEEP void nested(void) {
+    install(SIGUSR1, on_signal, 0);
+    install(SIGUSR2, on_outer_signal, SA_RESETHAND);
+    CHECK(raise(SIGUSR2) == 0 && signal(SIGUSR2, SIG_DFL) == SIG_DFL);
+}
+
+KEEP void suspended(void) {
+    sigset_t just_one, none;
+    sigemptyset(&none);
+    sigemptyset(&just_one);
+    sigaddset(&just_one, SIGUSR1);
+    install(SIGUSR1, on_signal, 0);
+    CHECK(sigprocmask(SIG_BLOCK, &just_one, NULL) == 0 && raise(SIGUSR1) == 0 && handled == 0);
+    CHECK(sigsuspend(&none) == -1 && errno == EINTR && handled == 1 && is_blocked(SIGUSR1));
+}
+
+static char alternate_stack[1 << 16];
+
+HANDLER(on_alternate_stack) {
+    stack_t current;
+    CHECK((size_t)__builtin_frame_address(0) - (size_t)alternate_stack < sizeof alternate_stack);
+    CHECK(sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_ONSTACK);
+    CHECK(raise(SIGUSR1) == 0);
+}
+
+static void use_alternate_stack(void) {
+    stack_t stack = {.ss_sp = alternate_stack, .ss_size = sizeof alternate_stack};
+    CHECK(sigaltstack(&stack, NULL) == 0);
+}
+
+KEEP void alternate(void) {
+    use_alternate_stack();
+    install(SIGUSR1, on_signal, 0);
+    install(SIGUSR2, on_alternate_stack, SA_ONSTACK);
+    CHECK(raise(SIGUSR2) == 0 && raise(SIGUSR2) == 0 && handled == 2);
+}
+
+HANDLER(on_tick) {
+    handled++;
+}
+
+/* Prints how many rounds it took to be interrupted 200 times, and how many times that was in the end. */
+KEEP void hot_loop(void) {
+    long rounds = 0;
+    install(SIGALRM, on_tick, 0);
+    tick_every(500);
+    for (; handled < 200; rounds++)
+        spin(5);
+    tick_every(0);
+    printf("%ld %d\n", rounds, handled);
+}
+
+/* No call, return or system call gives the signal a convenient place to arrive. */
+KEEP void endless_loop(void) {
+    install(SIGALRM, on_signal, 0);
+    struct itimerval once = {.it_value = {0, 5000}};
+    CHECK(setitimer(ITIMER_REAL, &once, NULL) == 0);
+    while (!handled) {
+    }
+}
+
+static int channel[2];
+
+HANDLER(write_on_fifth_tick) {
+    if (++handled == 5)
+        CHECK(write(channel[1], "x", 1) == 1);
+}
+
+static long read_under_timer(signal_handler *handler, int flags) {
+    char byte;
+    CHECK(pipe(channel) == 0);
+    install(SIGALRM, handler, flags);
+    tick_every(3000);
+    long result = raw_read(channel[0], &byte, 1);
+    tick_every(0);
+    return result;
+}
+
+KEEP void restarted_read(void) {
+    CHECK(read_under_timer(write_on_fifth_tick, SA_RESTART) == 1);
+}
+
+KEEP void interrupted_read(void) {
+    CHECK(read_under_timer(on_tick, 0) == -EINTR);
+}
+
+static long *page;
+
+HANDLER(unprotect) {
+    CHECK(info->si_addr == page && ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] == (greg_t)load_word);
+    CHECK(mprotect(page, 1, PROT_READ) == 0);
+}
+
+KEEP void repaired_fault(void) {
+    page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(page != MAP_FAILED);
+    *page = 42;
+    install(SIGSEGV, unprotect, 0);
+    for (int i = 0; i < 10; i++)
+        CHECK(mprotect(page, 1, PROT_NONE) == 0 && load_word(page) == 42);
+}
+
+static sigjmp_buf landing;
+
+HANDLER(escape) {
+    siglongjmp(landing, 1);
+}
+
+static void fault_and_escape(int flags) {
+    install(SIGSEGV, escape, flags);
+    for (volatile int i = 0; i < 10; i++) {
+        if (sigsetjmp(landing, 1) == 0)
+            load_word(NULL);
+        spin(100000);
+    }
+}
+
+KEEP void escaped_fault(void) {
+    fault_and_escape(0);
+}
+
+KEEP void escaped_fault_on_alternate_stack(void) {
+    use_alternate_stack();
+    fault_and_escape(SA_ONSTACK);
+}
+
+KEEP void die_of_fault(void) {
+    spin(1000);
+    load_word(NULL);
+}
+
+KEEP void die_of_trap(void) {
+    spin(1000);
+    __builtin_trap();
+}
+
+KEEP void die_of_abort(void) {
+    spin(1000);
+    abort();
+}
+
+KEEP void die_of_kill(void) {
+    spin(1000);
+    raise(SIGKILL);
+}
+
+KEEP void wait_for_signal(void) {
+    spin(1000);
+    alarm(60);
+    CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6);
+    pause();
+}
+
+HANDLER(exit_in_good_order) {
+    _exit(3);
+}
+
+KEEP void wait_and_handle(void) {
+    install(SIGTERM, exit_in_good_order, 0);
+    install(SIGINT, exit_in_good_order, 0);
+    wait_for_signal();
+}
+
+SCENARIO_MAIN(SCENARIO(raised), SCENARIO(nested), SCENARIO(suspended), SCENARIO(alternate), SCENARIO(hot_loop),
+              SCENARIO(endless_loop), SCENARIO(restarted_read), SCENARIO(interrupted_read), SCENARIO(repaired_fault),
+              SCENARIO(escaped_fault), SCENARIO(escaped_fault_on_alternate_stack), SCENARIO(die_of_fault),
+              SCENARIO(die_of_trap), SCENARIO(die_of_abort), SCENARIO(die_of_kill), SCENARIO(wait_for_signal),
+              SCENARIO(wait_and_handle))

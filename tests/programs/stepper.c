@@ -1,0 +1,119 @@
+/* An oracle that shares nothing with tacho: it single-steps a single-threaded program from its entry point to its
+ * exit, and writes a line for each step: address, stack pointer before it, executions, and call, ret or other.
+ * Usage: stepper TRACE PROGRAM [ARGUMENT...]; the status is the program's. */
+#include <elf.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+enum { ZERO_FLAG = 0x40, REPNE = 0xf2, REPE = 0xf3, INT3 = 0xcc };
+
+struct instruction {
+    unsigned char repeat; /* REPE, REPNE or 0 */
+    unsigned char opcode;
+    unsigned char modrm;
+};
+
+static pid_t child;
+static int child_status;
+
+static bool is_prefix(unsigned char byte) {
+    static const unsigned char legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, REPNE, REPE};
+    return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof legacy);
+}
+
+static struct instruction instruction_at(unsigned long address) {
+    struct instruction instruction = {0};
+    for (;; address++) {
+        unsigned long word = ptrace(PTRACE_PEEKTEXT, child, address, NULL);
+        instruction.opcode = word & 0xff;
+        instruction.modrm = word >> 8 & 0xff;
+        if (!is_prefix(instruction.opcode))
+            return instruction;
+        if (instruction.opcode == REPE || instruction.opcode == REPNE)
+            instruction.repeat = instruction.opcode;
+    }
+}
+
+static const char *kind_of(struct instruction instruction) {
+    if (instruction.opcode == 0xe8 || (instruction.opcode == 0xff && (instruction.modrm >> 3 & 7) == 2))
+        return "call";
+    return instruction.opcode == 0xc2 || instruction.opcode == 0xc3 ? "ret" : "other";
+}
+
+/* A repeated instruction counts once an element, and once more when it finds that its count has run out. */
+static unsigned long executions_of(struct instruction instruction, const struct user_regs_struct *before,
+                                   const struct user_regs_struct *after) {
+    unsigned operation = instruction.opcode & ~1U;
+    bool moves = operation == 0xa4 || operation == 0xaa || operation == 0xac;
+    bool compares = operation == 0xa6 || operation == 0xae;
+    if (!instruction.repeat || !(moves || compares) || before->rcx == 0)
+        return 1;
+    bool would_go_on = moves || ((after->eflags & ZERO_FLAG) != 0) == (instruction.repeat == REPE);
+    return before->rcx - after->rcx + (after->rcx == 0 && would_go_on);
+}
+
+/* False once the program has ended. */
+static bool resume(enum __ptrace_request how, struct user_regs_struct *registers) {
+    CHECK(ptrace(how, child, NULL, NULL) == 0);
+    CHECK(waitpid(child, &child_status, 0) == child);
+    if (WIFEXITED(child_status))
+        return false;
+    CHECK(WIFSTOPPED(child_status) && WSTOPSIG(child_status) == SIGTRAP);
+    CHECK(ptrace(PTRACE_GETREGS, child, NULL, registers) == 0);
+    return true;
+}
+
+static unsigned long entry_point(void) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/auxv", child);
+    FILE *file = fopen(path, "rb");
+    CHECK(file);
+    Elf64_auxv_t entry;
+    do
+        CHECK(fread(&entry, sizeof entry, 1, file) == 1);
+    while (entry.a_type != AT_ENTRY);
+    fclose(file);
+    return entry.a_un.a_val;
+}
+
+/* Stepping through the dynamic loader would take most of the time. */
+static void run_to_entry_point(struct user_regs_struct *registers) {
+    unsigned long entry = entry_point();
+    unsigned long original = ptrace(PTRACE_PEEKTEXT, child, entry, NULL);
+    CHECK(ptrace(PTRACE_POKETEXT, child, entry, (original & ~0xffUL) | INT3) == 0);
+    CHECK(resume(PTRACE_CONT, registers));
+    CHECK(ptrace(PTRACE_POKETEXT, child, entry, original) == 0);
+    registers->rip = entry;
+    CHECK(ptrace(PTRACE_SETREGS, child, NULL, registers) == 0);
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc > 2);
+    child = fork();
+    if (child == 0) {
+        CHECK(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
+        CHECK(execv(argv[2], argv + 2) == 0);
+    }
+    CHECK(waitpid(child, &child_status, 0) == child && WIFSTOPPED(child_status));
+    CHECK(ptrace(PTRACE_SETOPTIONS, child, NULL, PTRACE_O_EXITKILL) == 0);
+    FILE *trace = fopen(argv[1], "w");
+    CHECK(trace);
+
+    struct user_regs_struct registers;
+    run_to_entry_point(&registers);
+    for (bool alive = true; alive;) {
+        struct user_regs_struct before = registers;
+        struct instruction instruction = instruction_at(before.rip);
+        alive = resume(PTRACE_SINGLESTEP, &registers);
+        fprintf(trace, "%llx %llx %lu %s\n", before.rip, before.rsp, executions_of(instruction, &before, &registers),
+                kind_of(instruction));
+    }
+    CHECK(fclose(trace) == 0);
+    return WEXITSTATUS(child_status);
+}
