@@ -43,7 +43,7 @@ struct __attribute__((may_alias)) any_array {
 
 /* Loops with `item` pointing at each item in turn. */
 #define array_for_each(item, array) \
-    for (__typeof__((array)->items) item = (array)->items; item && item != (array)->items + (array)->count; item++)
+    for (__auto_type item = (array)->items; item && item != (array)->items + (array)->count; item++)
 
 /* -1, 0 or 1, for the comparison functions of sorts. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))

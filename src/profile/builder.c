@@ -7,7 +7,7 @@
 #include "profile/index.h"
 
 string_id profile_string(struct profile *profile, const char *text) {
-    return text ? interner_add(&profile->strings, text, strlen(text)) : 0;
+    return text ? interner_add(&profile->strings, text, strnlen(text, PROFILE_MAX_STRING)) : 0;
 }
 
 event_id profile_add_event(struct profile *profile, const char *name, const char *unit, const char *description,

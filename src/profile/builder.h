@@ -7,7 +7,7 @@
 
 #include "profile/profile.h"
 
-/* NULL and "" are string 0. */
+/* NULL and "" are string 0. Text is cut at PROFILE_MAX_STRING bytes. */
 string_id profile_string(struct profile *profile, const char *text);
 
 /* The name must be new, and there must be fewer than PROFILE_MAX_EVENTS. The scale is 1 for whole numbers. */

@@ -52,7 +52,7 @@ uint32_t profile_intern_row(struct profile *profile, enum table_kind kind, const
     uint32_t id = find_or_index(profile, kind, row, rows->count);
     if (id == rows->count) {
         any_array_reserve(rows, rows->count + 1, table->row_size);
-        memcpy(table_row(table, profile, id), row, table->row_size);
+        memmove(table_row(table, profile, id), row, table->row_size);
         index->rows_indexed = ++rows->count;
     }
     return id;

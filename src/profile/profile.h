@@ -14,7 +14,7 @@
 #include "base/array.h"
 #include "base/intern.h"
 
-enum { PROFILE_MAX_EVENTS = 64 };
+enum { PROFILE_MAX_EVENTS = 64, PROFILE_MAX_STRING = 4 << 20 };
 
 /* A cost or a count that was not measured, which differs from zero. */
 #define ABSENT INT64_MIN

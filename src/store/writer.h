@@ -1,0 +1,26 @@
+/* Writing a .tacho file while its profile grows. After each append the file can be read, even if nothing follows.
+ * After an error, the file opens up to its last whole frame, and the writer can only be destroyed. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct store_writer;
+
+#define CLEANUP_STORE_WRITER CLEANUP(cleanup_store_writer)
+
+/* Writes the file's header at once. The caller keeps the descriptor and closes it; `name` is for messages. */
+MUST_CHECK struct error *store_writer_create(int fd, const char *name, struct store_writer **created);
+
+/* Accepts NULL. */
+void store_writer_destroy(struct store_writer *writer);
+
+/* Appends what the profile has gained since the last call, edits to its runs, processes and threads included. */
+MUST_CHECK struct error *store_writer_append(struct store_writer *writer, const struct profile *profile);
+
+/* Appends, then marks the file as finished. */
+MUST_CHECK struct error *store_writer_finish(struct store_writer *writer, const struct profile *profile);
+
+static inline void cleanup_store_writer(struct store_writer **writer) {
+    store_writer_destroy(*writer);
+}
