@@ -1,0 +1,12 @@
+/* The search for debug info kept outside a binary, on local disks only. A file that is found but belongs to another
+ * build is noted as damage, unless the right one turns up too. */
+#pragma once
+
+#include "resolve/damage.h"
+#include "resolve/elf_file.h"
+
+/* The separate debug file, by build id and then by .gnu_debuglink; or NULL. */
+struct elf_file *find_debug_file(const struct elf_file *file, struct damage *damage);
+
+/* The file that dwz moved shared entries to, as `file` names it in .gnu_debugaltlink; or NULL. */
+struct elf_file *find_alt_file(const struct elf_file *file, struct damage *damage);

@@ -1,0 +1,94 @@
+#include "resolve/debug_sections.h"
+
+#include <libdeflate.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+
+enum {
+    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+    MAX_INFLATION = 1032,     /* the most that DEFLATE can reach */
+};
+
+/* "info" for .debug_info and .zdebug_info; NULL for a section that is not DWARF's. */
+static const char *dwarf_section_kind(const char *name) {
+    if (strncmp(name, ".debug_", strlen(".debug_")) == 0)
+        return name + strlen(".debug_");
+    return strncmp(name, ".zdebug_", strlen(".zdebug_")) == 0 ? name + strlen(".zdebug_") : NULL;
+}
+
+static bool is_needed(const char *kind) {
+    static const char *const needed[] = {"info",        "abbrev", "line",    "line_str", "str",
+                                         "str_offsets", "addr",   "aranges", "ranges",   "rnglists"};
+    for (size_t i = 0; i < LENGTH_OF(needed); i++)
+        if (strcmp(kind, needed[i]) == 0)
+            return true;
+    return false;
+}
+
+bool has_debug_sections(const struct elf_file *file) {
+    return elf_file_section_named(file, ".debug_info") || elf_file_section_named(file, ".zdebug_info");
+}
+
+static bool inflate_into(uint32_t method, struct span packed, void *buffer, size_t size) {
+    if (method == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(buffer, size, packed.bytes, packed.size) == size;
+    struct libdeflate_decompressor *inflater = allocated(libdeflate_alloc_decompressor());
+    bool is_whole = method == ELFCOMPRESS_ZLIB && libdeflate_zlib_decompress(inflater, packed.bytes, packed.size,
+                                                                             buffer, size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
+}
+
+/* Points libelf's view of the section at its inflated bytes. */
+static bool inflate_section(struct elf_file *file, struct span bytes, Elf_Data *data) {
+    Elf64_Chdr header;
+    if (!data || !span_read(bytes, 0, &header) || header.ch_size / MAX_INFLATION > bytes.size)
+        return false;
+    /* The size is the file's claim, so failing to get it is damage, and no reason to abort. */
+    void *buffer = calloc(header.ch_size + 1, 1);
+    if (!buffer)
+        return false;
+    array_push(&file->buffers, buffer);
+    data->d_buf = buffer;
+    data->d_size = header.ch_size;
+    data->d_type = ELF_T_BYTE;
+    return inflate_into(header.ch_type, span_from(bytes, sizeof header), buffer, header.ch_size);
+}
+
+/* False if libdw must not see the section. */
+static bool prepare_section(struct elf_file *file, size_t index, struct damage *damage) {
+    const struct elf_section *section = &file->sections.items[index];
+    /* Otherwise libdw would open the file that it names, and not check its build id. */
+    if (strcmp(section->name, ".gnu_debugaltlink") == 0)
+        return false;
+    const char *kind = dwarf_section_kind(section->name);
+    if (!kind || section->header.sh_type == SHT_NOBITS)
+        return true;
+    if (!is_needed(kind))
+        return false;
+    struct span bytes = elf_file_section_bytes(file, section);
+    if (bytes.size == section->header.sh_size &&
+        (!(section->header.sh_flags & SHF_COMPRESSED) ||
+         inflate_section(file, bytes, elf_getdata(elf_getscn(file->elf, index), NULL))))
+        return true;
+    damage_note(damage, "%s cannot be read", section->name);
+    return false;
+}
+
+Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage) {
+    for (size_t index = 0; index < file->sections.count; index++) {
+        GElf_Shdr header = file->sections.items[index].header;
+        if (!prepare_section(file, index, damage))
+            header.sh_type = SHT_NOBITS;
+        else if (dwarf_section_kind(file->sections.items[index].name))
+            header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+        gelf_update_shdr(elf_getscn(file->elf, index), &header);
+    }
+    elf_file_release_pages(file);
+    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (!dwarf)
+        damage_note(damage, "%s", dwarf_errmsg(-1));
+    return dwarf;
+}

@@ -1,0 +1,13 @@
+/* Hands a file's debug sections to libdw. Left to itself, libdw inflates every one of them with zlib. Here those that
+ * names do not need are hidden from it, and the rest are inflated with libdeflate or zstd. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "resolve/damage.h"
+#include "resolve/elf_file.h"
+
+bool has_debug_sections(const struct elf_file *file);
+
+/* NULL if they cannot be read. The file must outlive the result, and can be opened this way only once. */
+Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage);

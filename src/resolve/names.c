@@ -1,0 +1,122 @@
+#include "resolve/names.h"
+
+#include <libiberty/demangle.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/memory.h"
+
+#define DIGITS "0123456789"
+
+enum suffix_meaning { RENAMED, CLONE, OUTLINED };
+
+/* What compilers append to a symbol. Each may be followed by `.N`. */
+static const struct suffix {
+    const char *text;
+    enum suffix_meaning meaning;
+    const char *note;
+} suffixes[] = {
+    {".lto_priv", RENAMED, NULL},
+    {".llvm", RENAMED, NULL},
+    {".__uniq", RENAMED, NULL},
+    {".localalias", RENAMED, NULL},
+    {".part", CLONE, NULL},
+    {".isra", CLONE, NULL},
+    {".constprop", CLONE, NULL},
+    {".specialized", CLONE, NULL},
+    {".simdclone", CLONE, NULL},
+    {".cold", CLONE, NULL},
+    {"._omp_fn", OUTLINED, "OpenMP region"},
+    {"._omp_cpyfn", OUTLINED, "OpenMP task copy"},
+    {"._loopfn", OUTLINED, "parallel loop"},
+    {".omp_outlined_debug__", OUTLINED, "OpenMP region body"},
+    {".omp_outlined", OUTLINED, "OpenMP region"},
+};
+
+/* The length of `.N` at the start of the text, or 0. */
+static size_t number_length(const char *text) {
+    size_t digits = *text == '.' ? strspn(text + 1, DIGITS) : 0;
+    return digits ? digits + 1 : 0;
+}
+
+static const struct suffix *suffix_at(const char *text) {
+    for (const struct suffix *suffix = suffixes; suffix < suffixes + LENGTH_OF(suffixes); suffix++) {
+        size_t length = strlen(suffix->text);
+        if (strncmp(text, suffix->text, length) == 0 && (text[length] == '\0' || text[length] == '.'))
+            return suffix;
+    }
+    return NULL;
+}
+
+/* Whether the text is nothing but suffixes. Other dots are the name's own, as in Go and Rust. */
+static bool is_all_suffixes(const char *text) {
+    for (const struct suffix *suffix = suffix_at(text); suffix; suffix = suffix_at(text)) {
+        text += strlen(suffix->text);
+        text += number_length(text);
+    }
+    return *text == '\0';
+}
+
+static const char *find_suffixes(const char *symbol) {
+    const char *dot = strchrnul(symbol + (*symbol == '.'), '.');
+    while (!is_all_suffixes(dot))
+        dot = strchrnul(dot + 1, '.');
+    return dot;
+}
+
+/* gfortran's `__module_MOD_name`, where the module may be `parent.submodule`. Fortran's own names are in lower case. */
+static char *module_procedure_name(const char *symbol) {
+    const char *separator = strstr(symbol, "_MOD_");
+    if (strncmp(symbol, "__", 2) != 0 || !separator || separator <= symbol + 2)
+        return NULL;
+    const char *module = symbol + 2;
+    const char *name = separator + strlen("_MOD_");
+    const char *dot = memchr(module, '.', (size_t)(separator - module));
+    if (dot)
+        return xasprintf("%.*s::%.*s::%s", (int)(dot - module), module, (int)(separator - dot - 1), dot + 1, name);
+    return xasprintf("%.*s::%s", (int)(separator - module), module, name);
+}
+
+static char *fortran_name(const char *symbol, struct name_hints hints) {
+    if (strcmp(symbol, "MAIN__") == 0)
+        return xstrdup(hints.main_program ? hints.main_program : symbol);
+    size_t length = strcspn(symbol, ".");
+    if (symbol[length] == '.')
+        return number_length(symbol + length) ? xstrndup(symbol, length) : xstrdup(symbol);
+    if (hints.declared_name && strncmp(symbol, hints.declared_name, strlen(hints.declared_name)) == 0 &&
+        symbol[strlen(hints.declared_name) + strspn(symbol + strlen(hints.declared_name), "_")] == '\0')
+        return xstrdup(hints.declared_name);
+    return xstrndup(symbol, length - (length > 1 && symbol[length - 1] == '_'));
+}
+
+static char *plain_name(const char *symbol, struct name_hints hints) {
+    /* Rust first, since its legacy symbols are valid C++ too. cplus_demangle would link a second xmalloc. */
+    char *name = rust_demangle(symbol, DMGL_NO_OPTS);
+    if (!name)
+        name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    if (!name)
+        name = module_procedure_name(symbol);
+    if (!name)
+        name = hints.is_fortran ? fortran_name(symbol, hints) : xstrdup(symbol);
+    return name;
+}
+
+char *source_name(const char *symbol, struct name_hints hints) {
+    const char *rest = find_suffixes(symbol);
+    CLEANUP_FREE char *stem = xstrndup(symbol, (size_t)(rest - symbol));
+    char *name = plain_name(stem, hints);
+    for (const struct suffix *suffix = suffix_at(rest); suffix; suffix = suffix_at(rest)) {
+        const char *start = rest;
+        const char *number = rest + strlen(suffix->text);
+        rest = number + number_length(number);
+        if (suffix->meaning == RENAMED)
+            continue;
+        CLEANUP_FREE char *before = name;
+        if (suffix->meaning == CLONE)
+            name = xasprintf("%s [clone %.*s]", before, (int)(rest - start - 1), start + 1);
+        else
+            name =
+                xasprintf("%s [%s %lu]", before, suffix->note, rest > number ? strtoul(number + 1, NULL, 10) + 1 : 1);
+    }
+    return name;
+}
