@@ -1,7 +1,7 @@
 """Random assembly programs that print a hash of every register and flag that they have had.
 
-An instruction that leaves flags undefined is followed by one that defines them all, so the hash is the same on every
-processor. Given an argument, a program runs under a fast timer whose handler changes nothing.
+A shift or product, which leaves flags undefined, is followed by an addition that defines them all.
+Given an argument, a program runs under a fast timer whose handler changes nothing.
 
 To look at one: python3 random_program.py SEED
 """

@@ -40,7 +40,7 @@ static void print_signals(void) {
 static void print_process(void) {
     char path[PATH_MAX] = "", name[16] = "";
     CHECK(readlink("/proc/self/exe", path, sizeof path - 1) > 0 && prctl(PR_GET_NAME, name) == 0);
-    printf("exe %s\nname %s\ngroup leader or its child %d\n", path, name, getpgrp() == getsid(0));
+    printf("exe %s\nname %s\nin the first group of its session %d\n", path, name, getpgrp() == getsid(0));
     for (int fd = 0; fd < 64; fd++)
         if (fcntl(fd, F_GETFD) >= 0)
             printf("descriptor %d\n", fd);
