@@ -1,0 +1,95 @@
+#include <assert.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/output.h"
+
+static const struct option_spec help_option = {'h', "help", NULL, "show this help"};
+
+static void add_option(struct arguments *arguments, size_t index, const struct option_spec *spec) {
+    assert(index <= MAX_OPTIONS);
+    arguments->long_options[index] =
+        (struct option){spec->name, spec->argument ? required_argument : no_argument, NULL, spec->key};
+    if (spec->key < FIRST_LONG_ONLY_KEY) {
+        char *end = strchr(arguments->short_options, '\0');
+        end[0] = (char)spec->key;
+        end[1] = spec->argument ? ':' : '\0';
+    }
+}
+
+void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv) {
+    *arguments = (struct arguments){.command = command, .argc = argc, .argv = argv};
+    /* ":" makes getopt silent, and tells a missing argument from an unknown option. */
+    snprintf(arguments->short_options, sizeof arguments->short_options, "%s:", command->stops_at_first_word ? "+" : "");
+    size_t count = 0;
+    for (; command->options[count].key; count++)
+        add_option(arguments, count, &command->options[count]);
+    add_option(arguments, count, &help_option);
+    optind = 0;
+}
+
+void usage_error(const struct arguments *arguments, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    char *message = xvasprintf(format, values);
+    va_end(values);
+    print_message("%s (see 'tacho %s --help')", message, arguments->command->name);
+    free(message);
+    exit(arguments->command->usage_status);
+}
+
+/* getopt leaves in optopt the key of a known option, the letter of an unknown short one, or 0. */
+static _Noreturn void refuse_option(const struct arguments *arguments) {
+    for (const struct option *option = arguments->long_options; option->name; option++)
+        if (option->val == optopt)
+            usage_error(arguments, "--%s %s value", option->name, option->has_arg ? "needs a" : "takes no");
+    if (optopt)
+        usage_error(arguments, "unknown option -%c", optopt);
+    usage_error(arguments, "unknown option %s", arguments->argv[optind - 1]);
+}
+
+int next_option(struct arguments *arguments) {
+    int key = getopt_long(arguments->argc, arguments->argv, arguments->short_options, arguments->long_options, NULL);
+    if (key == '?' || key == ':')
+        refuse_option(arguments);
+    if (key == help_option.key) {
+        print_command_help(arguments->command, stdout);
+        exit(exit_status_of(output_finish_stdout()));
+    }
+    if (key == -1) {
+        arguments->words = arguments->argv + optind;
+        arguments->word_count = arguments->argc - optind;
+        return 0;
+    }
+    arguments->value = optarg;
+    return key;
+}
+
+static int option_width(const struct option_spec *spec) {
+    return (int)(strlen(spec->name) + (spec->argument ? 1 + strlen(spec->argument) : 0));
+}
+
+static void print_option_help(const struct option_spec *spec, int width, FILE *stream) {
+    if (spec->key < FIRST_LONG_ONLY_KEY)
+        fprintf(stream, "  -%c, ", spec->key);
+    else
+        fputs("      ", stream);
+    fprintf(stream, "--%s%s%s%*s  %s\n", spec->name, spec->argument ? " " : "", spec->argument ?: "",
+            width - option_width(spec), "", spec->help);
+}
+
+void print_command_help(const struct command *command, FILE *stream) {
+    fprintf(stream, "Usage: tacho %s %s\n\n%s.\n", command->name, command->synopsis, command->summary);
+    if (command->details)
+        fprintf(stream, "%s\n", command->details);
+    int width = option_width(&help_option);
+    for (const struct option_spec *spec = command->options; spec->key; spec++)
+        if (option_width(spec) > width)
+            width = option_width(spec);
+    fputs("\nOptions:\n", stream);
+    for (const struct option_spec *spec = command->options; spec->key; spec++)
+        print_option_help(spec, width, stream);
+    print_option_help(&help_option, width, stream);
+}

@@ -1,0 +1,220 @@
+/* Writing the callgrind format, as KCachegrind and callgrind_annotate read it: one part, summed over all threads.
+ * Positions are absolute, because the two disagree about relative ones after a call. */
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "analyse/labels.h"
+#include "analyse/sites.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "formats/formats.h"
+
+/* Each kind of name is numbered on its own. */
+enum name_kind { OBJECT_NAMES, FILE_NAMES, FUNCTION_NAMES, NAME_KINDS };
+
+struct writer {
+    struct export_job *job;
+    const struct profile *profile;
+    FILE *stream;
+    struct flat flat;
+    struct labels labels;
+    struct sites sites;
+    ARRAY(bool) introduced[NAME_KINDS];
+    string_id file; /* the one that lines now belong to */
+};
+
+static void writer_deinit(struct writer *writer) {
+    flat_deinit(&writer->flat);
+    labels_deinit(&writer->labels);
+    sites_deinit(&writer->sites);
+    for (size_t kind = 0; kind < NAME_KINDS; kind++)
+        array_deinit(&writer->introduced[kind]);
+}
+
+static void write_text_line(const struct writer *writer, const char *before, const char *bytes) {
+    CLEANUP_FREE char *text = text_printable(bytes);
+    /* Readers skip leading spaces, and would take a name of nothing else for a reference. */
+    bool spaced = *text == ' ';
+    fprintf(writer->stream, "%s%s%s\n", before, spaced ? "\\x20" : "", text + spaced);
+}
+
+/* Every name goes with a number, so that one that starts with "(" is never read as a number itself. */
+static void write_name(struct writer *writer, const char *key, enum name_kind kind, uint32_t id, const char *name,
+                       const char *qualifier) {
+    fprintf(writer->stream, "%s=(%" PRIu32 ")", key, id + 1);
+    if (writer->introduced[kind].items[id]) {
+        fputc('\n', writer->stream);
+        return;
+    }
+    writer->introduced[kind].items[id] = true;
+    CLEANUP_FREE char *label = xasprintf("%s%s", *name ? name : "???", qualifier);
+    write_text_line(writer, " ", label);
+}
+
+static void write_file(struct writer *writer, const char *key, string_id file) {
+    write_name(writer, key, FILE_NAMES, file, profile_text(writer->profile, file), "");
+}
+
+static void write_function(struct writer *writer, function_id id, bool as_callee) {
+    const struct profile *profile = writer->profile;
+    const struct function *function = &profile->functions.items[id];
+    string_id object = profile->objects.items[function->object].path;
+    write_name(writer, as_callee ? "cob" : "ob", OBJECT_NAMES, object, profile_text(profile, object), "");
+    write_file(writer, as_callee ? "cfi" : "fl", function->file);
+    write_name(writer, as_callee ? "cfn" : "fn", FUNCTION_NAMES, id, function_name(profile, id),
+               label_qualifier(&writer->labels, id));
+}
+
+/* NULL stands for zeros. */
+static void write_costs(const struct writer *writer, const int64_t *costs) {
+    array_for_each (event, &writer->job->events)
+        fprintf(writer->stream, " %" PRId64, costs ? cost_or_zero(costs[*event]) : 0);
+    fputc('\n', writer->stream);
+}
+
+static void write_cost_line(const struct writer *writer, uint64_t address, uint32_t line, const int64_t *costs) {
+    fprintf(writer->stream, "0x%" PRIx64 " %" PRIu32, address, line);
+    write_costs(writer, costs);
+}
+
+static bool has_cost(const struct writer *writer, const struct site *site) {
+    array_for_each (event, &writer->job->events)
+        if (cost_or_zero(site->costs[*event]))
+            return true;
+    return false;
+}
+
+static void write_call(struct writer *writer, const struct site *site) {
+    const struct function *callee = &writer->profile->functions.items[site->callee];
+    write_function(writer, site->callee, true);
+    /* After "calls=0", callgrind_annotate takes the call's cost for the caller's own. */
+    fprintf(writer->stream, "calls=%" PRId64 " 0x%" PRIx64 " %" PRIu32 "\n", site->calls > 0 ? site->calls : 1,
+            callee->address, callee->line);
+    write_cost_line(writer, site->address, site->line, site->costs);
+}
+
+/* callgrind_annotate prints Perl warnings for a source file that is named but has no line of self cost. So a line of
+ * zeros goes wherever a file would otherwise start without one. */
+static void write_site(struct writer *writer, const struct site *site, bool starts_function) {
+    const struct function *function = &writer->profile->functions.items[site->function];
+    string_id file = site->file ?: function->file;
+    if (starts_function) {
+        fputc('\n', writer->stream);
+        write_function(writer, site->function, false);
+        writer->file = function->file;
+        if (file != function->file || site->callee != NO_CALLEE)
+            write_cost_line(writer, function->address, function->line, NULL);
+    }
+    if (file != writer->file) {
+        write_file(writer, file == function->file ? "fe" : "fi", file);
+        writer->file = file;
+        if (site->callee != NO_CALLEE)
+            write_cost_line(writer, site->address, site->line, NULL);
+    }
+    if (site->callee == NO_CALLEE)
+        write_cost_line(writer, site->address, site->line, site->costs);
+    else
+        write_call(writer, site);
+}
+
+static bool is_written(const struct writer *writer, const struct site *site) {
+    return site->calls > 0 || has_cost(writer, site);
+}
+
+static void write_body(struct writer *writer) {
+    CLEANUP_FREE bool *started = xcalloc(writer->profile->functions.count, sizeof *started);
+    array_for_each (site, &writer->sites.rows) {
+        if (is_written(writer, site) && !ferror(writer->stream)) {
+            write_site(writer, site, !started[site->function]);
+            started[site->function] = true;
+        }
+    }
+    /* A callee with no cost of its own still needs its line of zeros. */
+    array_for_each (site, &writer->sites.rows) {
+        if (site->callee == NO_CALLEE || !is_written(writer, site) || started[site->callee])
+            continue;
+        const struct function *callee = &writer->profile->functions.items[site->callee];
+        fputc('\n', writer->stream);
+        write_function(writer, site->callee, false);
+        write_cost_line(writer, callee->address, callee->line, NULL);
+        started[site->callee] = true;
+    }
+}
+
+/* An event's name must be one word that starts with a letter. */
+static void write_event_name(const struct writer *writer, event_id event) {
+    const char *name = profile_text(writer->profile, writer->profile->events.items[event].name);
+    fputs(isalpha((unsigned char)*name) ? " " : " E", writer->stream);
+    for (; *name; name++)
+        fputc(isalnum((unsigned char)*name) ? *name : '_', writer->stream);
+}
+
+/* callgrind_annotate stops reading the header at "events:". */
+static void write_header(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    fputs("# callgrind format\nversion: 1\ncreator: tacho " TACHO_VERSION "\n", writer->stream);
+    if (profile->processes.count > 1)
+        fprintf(writer->stream, "pid: %" PRIu32 "\n", profile->processes.items[1].pid);
+    if (profile->runs.count > 1 && profile->runs.items[1].command)
+        write_text_line(writer, "cmd: ", profile_text(profile, profile->runs.items[1].command));
+    fputs("part: 1\n", writer->stream);
+    array_for_each (warning, &profile->warnings)
+        write_text_line(writer, "desc: Warning: ", profile_text(profile, warning->text));
+    array_for_each (note, &writer->job->notes)
+        write_text_line(writer, "desc: Warning: ", *note);
+    fputs("positions: instr line\n", writer->stream);
+    array_for_each (event, &writer->job->events) {
+        string_id description = profile->events.items[*event].description;
+        if (description) {
+            fputs("event:", writer->stream);
+            write_event_name(writer, *event);
+            write_text_line(writer, " : ", profile_text(profile, description));
+        }
+    }
+    fputs("events:", writer->stream);
+    array_for_each (event, &writer->job->events)
+        write_event_name(writer, *event);
+    fputs("\nsummary:", writer->stream);
+    write_costs(writer, writer->flat.totals);
+}
+
+/* Refuses what the format cannot hold at all, and notes what it holds only roughly. */
+static struct error *check_limits(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    array_for_each (id, &writer->job->events) {
+        const struct event *event = &profile->events.items[*id];
+        const char *name = profile_text(profile, event->name);
+        array_for_each (site, &writer->sites.rows)
+            if (cost_or_zero(site->costs[*id]) < 0)
+                return error_create("event %s has negative costs, which the callgrind format cannot hold", name);
+        if (event->scale != 1)
+            array_push(&writer->job->notes,
+                       xasprintf("costs of %s are multiplied by %" PRIu32 " to make them whole", name, event->scale));
+    }
+    size_t uncounted = 0;
+    array_for_each (site, &writer->sites.rows)
+        uncounted += site->callee != NO_CALLEE && site->calls <= 0 && has_cost(writer, site);
+    if (uncounted)
+        array_push(&writer->job->notes,
+                   xasprintf("call sites with a cost but no counted call are written as one call each (%zu in all)",
+                             uncounted));
+    return NULL;
+}
+
+struct error *callgrind_write(struct export_job *job) {
+    const struct profile *profile = job->profile;
+    CLEANUP(writer_deinit) struct writer writer = {.job = job, .profile = profile, .stream = job->stream};
+    flat_init(&writer.flat, profile);
+    labels_init(&writer.labels, profile, &writer.flat, UNIQUE_IN_SOURCE_FILE);
+    sites_init(&writer.sites, profile, SELF_AND_CALLS);
+    array_resize(&writer.introduced[OBJECT_NAMES], profile->strings.entries.count);
+    array_resize(&writer.introduced[FILE_NAMES], profile->strings.entries.count);
+    array_resize(&writer.introduced[FUNCTION_NAMES], profile->functions.count);
+    TRY(check_limits(&writer));
+
+    write_header(&writer);
+    write_body(&writer);
+    fputs("\ntotals:", writer.stream);
+    write_costs(&writer, writer.flat.totals);
+    return NULL;
+}

@@ -1,0 +1,22 @@
+#include "formats/formats.h"
+
+#include <string.h>
+
+const struct format formats[] = {
+    {"callgrind", callgrind_write},
+    {0},
+};
+
+const struct format *format_find(const char *name) {
+    for (const struct format *format = formats; format->name; format++)
+        if (strcmp(format->name, name) == 0)
+            return format;
+    return NULL;
+}
+
+void export_job_deinit(struct export_job *job) {
+    array_for_each (note, &job->notes)
+        free(*note);
+    array_deinit(&job->notes);
+    array_deinit(&job->events);
+}

@@ -1,0 +1,32 @@
+/* Other tools' file formats, and the one table that lists them. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+#define CLEANUP_EXPORT_JOB CLEANUP(export_job_deinit)
+
+/* One profile on its way out. The stream's owner checks it for failed writes. */
+struct export_job {
+    const struct profile *profile;
+    ARRAY(event_id) events; /* at least one */
+    FILE *stream;
+    ARRAY(char *) notes; /* what the format could not hold, for the user */
+};
+
+struct format {
+    const char *name;
+    struct error *(*write)(struct export_job *job);
+};
+
+/* The last has no name. */
+extern const struct format formats[];
+
+/* NULL if there is none. */
+const struct format *format_find(const char *name);
+
+void export_job_deinit(struct export_job *job);
+
+MUST_CHECK struct error *callgrind_write(struct export_job *job);

@@ -1,0 +1,109 @@
+/* The graph view as text: a butterfly for each function, with its callers above and its callees below. */
+#include "analyse/sites.h"
+#include "base/memory.h"
+#include "present/numbers.h"
+#include "present/table.h"
+#include "present/views.h"
+
+enum side { CALLERS, CALLEES };
+
+/* Call sites as a linked list for each function, in the order of their rows. Links are a row plus one. */
+struct wing {
+    uint32_t *first;
+    uint32_t *next;
+};
+
+static void wing_init(struct wing *wing, const struct profile *profile, const struct sites *sites, enum side side) {
+    wing->first = xcalloc(profile->functions.count, sizeof *wing->first);
+    wing->next = xcalloc(sites->rows.count, sizeof *wing->next);
+    for (size_t link = sites->rows.count; link > 0; link--) {
+        const struct site *site = &sites->rows.items[link - 1];
+        function_id body = side == CALLERS ? site->callee : site->function;
+        wing->next[link - 1] = wing->first[body];
+        wing->first[body] = link;
+    }
+}
+
+static void wing_deinit(struct wing *wing) {
+    free(wing->first);
+    free(wing->next);
+}
+
+static struct text_row site_row(const struct report *report, const struct site *site, enum side side) {
+    const struct profile *profile = report->profile;
+    function_id other = side == CALLERS ? site->function : site->callee;
+    int64_t cost = site->costs[report->event];
+    return (struct text_row){
+        .cells =
+            {
+                format_cost(profile, report->event, cost),
+                format_percent(cost, report->flat.totals[report->event]),
+                NULL,
+                format_count(site->calls),
+                xasprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
+                short_place(profile, site->file, site->line, profile->functions.items[site->function].object,
+                            site->address),
+            },
+        .suffix = xstrdup(label_qualifier(&report->labels, other)),
+    };
+}
+
+static struct text_row body_row(const struct report *report, const struct flat_row *row) {
+    const struct profile *profile = report->profile;
+    const struct function *function = &profile->functions.items[row->function];
+    return (struct text_row){
+        .cells =
+            {
+                format_cost(profile, report->event, row->inclusive[report->event]),
+                format_percent(row->inclusive[report->event], report->flat.totals[report->event]),
+                format_percent(row->self[report->event], report->flat.totals[report->event]),
+                format_count(row->calls),
+                xstrdup(function_name(profile, row->function)),
+                short_place(profile, function->file, function->line, function->object, 0),
+            },
+        .suffix = xstrdup(label_qualifier(&report->labels, row->function)),
+        .style = STYLE_BOLD,
+    };
+}
+
+static void add_butterflies(struct text_table *table, const struct report *report, const struct sites *sites) {
+    CLEANUP(wing_deinit) struct wing callers;
+    CLEANUP(wing_deinit) struct wing callees;
+    wing_init(&callers, report->profile, sites, CALLERS);
+    wing_init(&callees, report->profile, sites, CALLEES);
+    size_t shown = 0;
+    array_for_each (row, &report->flat.rows) {
+        if (shown == report->limit || !report_shows(report, row->function))
+            continue;
+        if (shown++)
+            text_table_add(table, (struct text_row){0});
+        for (uint32_t link = callers.first[row->function]; link; link = callers.next[link - 1])
+            text_table_add(table, site_row(report, &sites->rows.items[link - 1], CALLERS));
+        text_table_add(table, body_row(report, row));
+        for (uint32_t link = callees.first[row->function]; link; link = callees.next[link - 1])
+            text_table_add(table, site_row(report, &sites->rows.items[link - 1], CALLEES));
+    }
+}
+
+void print_graph_text(struct report *report, const struct terminal *terminal) {
+    if (!print_header(report, terminal))
+        return;
+    CLEANUP_SITES struct sites sites;
+    sites_init(&sites, report->profile, CALLS_BY_LINE);
+    sites_sort(&sites, report->event);
+    flat_sort(&report->flat, report->event, BY_INCLUSIVE);
+
+    CLEANUP_FREE char *inclusive_title = cost_title(report, "Inclusive");
+    const struct text_column columns[] = {
+        {.title = inclusive_title, .drop_order = 1},
+        {.title = "Incl."},
+        {.title = "Self", .drop_order = 2},
+        {.title = "Calls", .drop_order = 4},
+        {.title = "< Caller, > Callee", .left_aligned = true, .flexible = true},
+        {.title = "Where", .left_aligned = true, .drop_order = 3, .style = STYLE_DIM},
+    };
+    CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
+    add_butterflies(&table, report, &sites);
+    text_table_print(&table, terminal);
+    print_footer(report, terminal);
+}

@@ -1,0 +1,105 @@
+/* The text around every view's table. */
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "present/numbers.h"
+#include "present/views.h"
+
+enum { MOST_RUNS_SHOWN = 3, NANOSECONDS_PER_SECOND = 1000000000 };
+
+/* Adds an item to a list that commas separate. */
+__attribute__((format(printf, 2, 3))) static void list_add(char **list, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    CLEANUP_FREE char *item = xvasprintf(format, arguments);
+    va_end(arguments);
+    CLEANUP_FREE char *before = *list;
+    *list = xasprintf("%s%s%s", before ?: "", before ? ", " : "", item);
+}
+
+static void print_run(const struct profile *profile, const struct run *run, const struct terminal *terminal) {
+    if (run->command)
+        terminal_line(terminal, STYLE_BOLD, "Command: ", "%s", profile_text(profile, run->command));
+
+    CLEANUP_FREE char *facts = NULL;
+    time_t seconds = run->start_time / NANOSECONDS_PER_SECOND;
+    struct tm calendar;
+    char date[64];
+    if (seconds && localtime_r(&seconds, &calendar) && strftime(date, sizeof date, "%F %T %Z", &calendar))
+        list_add(&facts, "%s", date);
+    if (run->collector)
+        list_add(&facts, "tacho %s%s%s", profile_text(profile, run->version), run->version ? " " : "",
+                 profile_text(profile, run->collector));
+    if (run->ending == RUN_EXITED)
+        list_add(&facts, "exit status %" PRIu32, run->status);
+    if (run->ending == RUN_KILLED)
+        list_add(&facts, "killed by signal %" PRIu32, run->status);
+    if (facts)
+        terminal_line(terminal, STYLE_BOLD, "Run:     ", "%s", facts);
+
+    if (run->host || run->cpu)
+        terminal_line(terminal, STYLE_BOLD, "Machine: ", "%s%s%s", profile_text(profile, run->host),
+                      run->host && run->cpu ? ", " : "", profile_text(profile, run->cpu));
+}
+
+char *describe_totals(const struct report *report) {
+    const struct profile *profile = report->profile;
+    CLEANUP_FREE char *costs = NULL;
+    for (event_id id = 0; id < profile->events.count; id++) {
+        const struct event *event = &profile->events.items[id];
+        CLEANUP_FREE char *total = format_cost(profile, id, report->flat.totals[id]);
+        if (id == report->event && event->description)
+            list_add(&costs, "%s %s (%s)", total, profile_text(profile, event->name),
+                     profile_text(profile, event->description));
+        else
+            list_add(&costs, "%s %s", total, profile_text(profile, event->name));
+    }
+    uint64_t threads = 0;
+    uint64_t processes = 0;
+    for (size_t id = 1; id < profile->threads.count; id++)
+        threads += profile->threads.items[id].count ?: 1;
+    for (size_t id = 1; id < profile->processes.count; id++)
+        processes += profile->processes.items[id].count ?: 1;
+    const char *totals = costs ?: "no events";
+    if (processes > 1)
+        return xasprintf("%s in %" PRIu64 " thread%s of %" PRIu64 " processes", totals, threads, plural(threads),
+                         processes);
+    return threads > 1 ? xasprintf("%s in %" PRIu64 " threads", totals, threads) : xstrdup(totals);
+}
+
+bool print_header(const struct report *report, const struct terminal *terminal) {
+    const struct profile *profile = report->profile;
+    size_t runs = profile->runs.count - 1;
+    for (size_t id = 1; id <= runs && id <= MOST_RUNS_SHOWN; id++)
+        print_run(profile, &profile->runs.items[id], terminal);
+    if (runs > MOST_RUNS_SHOWN)
+        terminal_line(terminal, STYLE_BOLD, "Runs:    ", "these and %zu more", runs - MOST_RUNS_SHOWN);
+    CLEANUP_FREE char *totals = describe_totals(report);
+    terminal_line(terminal, STYLE_BOLD, "Total:   ", "%s", totals);
+    array_for_each (warning, &report->warnings)
+        terminal_line(terminal, STYLE_WARNING, "Warning: ", "%s", *warning);
+    bool has_rows = report->flat.rows.count && profile->events.count;
+    fputs(has_rows ? "\n" : "\nThe profile holds no costs.\n", terminal->stream);
+    return has_rows;
+}
+
+void print_footer(const struct report *report, const struct terminal *terminal) {
+    size_t functions = 0;
+    array_for_each (row, &report->flat.rows)
+        functions += report_shows(report, row->function);
+    if (functions <= report->limit)
+        return;
+    size_t left_out = functions - report->limit;
+    CLEANUP_FREE char *count = format_count((int64_t)left_out);
+    fprintf(terminal->stream, "\n%s more function%s: --limit 0 shows all.\n", count, plural(left_out));
+}
+
+char *cost_title(const struct report *report, const char *kind) {
+    const struct profile *profile = report->profile;
+    CLEANUP_FREE char *title =
+        xasprintf("%s %s", kind, profile_text(profile, profile->events.items[report->event].name));
+    return text_printable(title);
+}

@@ -1,0 +1,20 @@
+/* Numbers for people, the same in every locale. ABSENT shows as "-". The caller frees each result. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* "1,234,567" */
+char *format_count(int64_t count);
+
+/* A count, a fraction of one, or seconds, as the event's unit and scale ask. */
+char *format_cost(const struct profile *profile, event_id event, int64_t cost);
+
+/* "12.3%" */
+char *format_percent(int64_t cost, int64_t total);
+
+/* Up to ten marks. */
+char *format_bar(int64_t cost, int64_t total);
+
+static inline const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

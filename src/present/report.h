@@ -1,0 +1,39 @@
+/* A report: one profile, analysed once, and the table of views that show it as text or JSON. */
+#pragma once
+
+#include "analyse/labels.h"
+#include "base/error.h"
+#include "present/terminal.h"
+
+#define CLEANUP_REPORT CLEANUP(report_deinit)
+
+struct report {
+    const struct profile *profile;
+    event_id event; /* orders the rows, and is the one that text shows */
+    size_t limit;   /* the most functions that text shows */
+    struct flat flat;
+    struct labels labels;
+    ARRAY(bool) chosen;     /* by function; empty for all */
+    ARRAY(char *) warnings; /* the profile's, and doubts that came up in the analysis */
+};
+
+struct view {
+    const char *name;
+    size_t terminal_limit; /* how many functions a terminal gets by default */
+    void (*print_text)(struct report *report, const struct terminal *terminal);
+    void (*print_json)(struct report *report, FILE *stream);
+};
+
+/* The first is the default, and the last has no name. */
+extern const struct view views[];
+
+void report_init(struct report *report, const struct profile *profile, event_id event);
+void report_deinit(struct report *report);
+
+/* Narrows the report to the functions that this and earlier patterns match: by name, by name without its parameter
+ * list, or by symbol, as plain text or with shell wildcards. It is an error if none matches. */
+MUST_CHECK struct error *report_choose(struct report *report, const char *pattern);
+
+static inline bool report_shows(const struct report *report, function_id function) {
+    return !report->chosen.count || report->chosen.items[function];
+}
