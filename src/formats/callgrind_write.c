@@ -93,28 +93,34 @@ static void write_call(struct writer *writer, const struct site *site) {
     write_cost_line(writer, site->address, site->line, site->costs);
 }
 
-/* callgrind_annotate prints Perl warnings for a source file that is named but has no line of self cost. So a line of
- * zeros goes wherever a file would otherwise start without one. */
-static void write_site(struct writer *writer, const struct site *site, bool starts_function) {
-    const struct function *function = &writer->profile->functions.items[site->function];
-    string_id file = site->file ?: function->file;
-    if (starts_function) {
-        fputc('\n', writer->stream);
-        write_function(writer, site->function, false);
-        writer->file = function->file;
-        if (file != function->file || site->callee != NO_CALLEE)
-            write_cost_line(writer, function->address, function->line, NULL);
-    }
+/* callgrind_annotate prints Perl warnings for a function's file if no line of it has a self cost, and leaves out calls
+ * from a line that has none. So a line of zeros goes wherever one would be missing. */
+static void start_function(struct writer *writer, function_id id, bool needs_zeros) {
+    const struct function *function = &writer->profile->functions.items[id];
+    fputc('\n', writer->stream);
+    write_function(writer, id, false);
+    writer->file = function->file;
+    if (needs_zeros)
+        write_cost_line(writer, function->address, function->line, NULL);
+}
+
+/* `previous` is the function's last written site, or NULL. */
+static void write_site(struct writer *writer, const struct site *site, const struct site *previous) {
+    string_id own_file = writer->profile->functions.items[site->function].file;
+    string_id file = site->file ?: own_file;
+    if (!previous)
+        start_function(writer, site->function, file != own_file);
     if (file != writer->file) {
-        write_file(writer, file == function->file ? "fe" : "fi", file);
+        write_file(writer, file == own_file ? "fe" : "fi", file);
         writer->file = file;
-        if (site->callee != NO_CALLEE)
-            write_cost_line(writer, site->address, site->line, NULL);
     }
-    if (site->callee == NO_CALLEE)
+    if (site->callee == NO_CALLEE) {
         write_cost_line(writer, site->address, site->line, site->costs);
-    else
-        write_call(writer, site);
+        return;
+    }
+    if (!previous || previous->file != site->file || previous->line != site->line)
+        write_cost_line(writer, site->address, site->line, NULL);
+    write_call(writer, site);
 }
 
 static bool is_written(const struct writer *writer, const struct site *site) {
@@ -123,21 +129,19 @@ static bool is_written(const struct writer *writer, const struct site *site) {
 
 static void write_body(struct writer *writer) {
     CLEANUP_FREE bool *started = xcalloc(writer->profile->functions.count, sizeof *started);
+    const struct site *previous = NULL;
     array_for_each (site, &writer->sites.rows) {
         if (is_written(writer, site) && !ferror(writer->stream)) {
-            write_site(writer, site, !started[site->function]);
+            write_site(writer, site, started[site->function] ? previous : NULL);
             started[site->function] = true;
+            previous = site;
         }
     }
-    /* A callee with no cost of its own still needs its line of zeros. */
     array_for_each (site, &writer->sites.rows) {
-        if (site->callee == NO_CALLEE || !is_written(writer, site) || started[site->callee])
-            continue;
-        const struct function *callee = &writer->profile->functions.items[site->callee];
-        fputc('\n', writer->stream);
-        write_function(writer, site->callee, false);
-        write_cost_line(writer, callee->address, callee->line, NULL);
-        started[site->callee] = true;
+        if (site->callee != NO_CALLEE && is_written(writer, site) && !started[site->callee]) {
+            start_function(writer, site->callee, true);
+            started[site->callee] = true;
+        }
     }
 }
 

@@ -13,11 +13,13 @@ struct wing {
     uint32_t *next;
 };
 
-static void wing_init(struct wing *wing, const struct profile *profile, const struct sites *sites, enum side side) {
-    wing->first = xcalloc(profile->functions.count, sizeof *wing->first);
+static void wing_init(struct wing *wing, const struct report *report, const struct sites *sites, enum side side) {
+    wing->first = xcalloc(report->profile->functions.count, sizeof *wing->first);
     wing->next = xcalloc(sites->rows.count, sizeof *wing->next);
     for (size_t link = sites->rows.count; link > 0; link--) {
         const struct site *site = &sites->rows.items[link - 1];
+        if (site->calls == ABSENT && site->costs[report->event] == ABSENT)
+            continue;
         function_id body = side == CALLERS ? site->callee : site->function;
         wing->next[link - 1] = wing->first[body];
         wing->first[body] = link;
@@ -69,8 +71,8 @@ static struct text_row body_row(const struct report *report, const struct flat_r
 static void add_butterflies(struct text_table *table, const struct report *report, const struct sites *sites) {
     CLEANUP(wing_deinit) struct wing callers;
     CLEANUP(wing_deinit) struct wing callees;
-    wing_init(&callers, report->profile, sites, CALLERS);
-    wing_init(&callees, report->profile, sites, CALLEES);
+    wing_init(&callers, report, sites, CALLERS);
+    wing_init(&callees, report, sites, CALLEES);
     size_t shown = 0;
     array_for_each (row, &report->flat.rows) {
         if (shown == report->limit || !report_shows(report, row->function))

@@ -57,34 +57,12 @@ node_id profile_intern_node(struct profile *profile, struct stack_node node) {
     return profile_intern_row(profile, TABLE_NODES, &node);
 }
 
-void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost) {
-    if (cost == ABSENT)
-        return;
-    __auto_type column = &costs->by_event[event];
-    assert(row >= column->count);
-    array_reserve(column, row + 1);
-    for (size_t skipped = column->count; skipped < row; skipped++)
-        column->items[skipped] = ABSENT;
-    column->items[row] = cost;
-    column->count = row + 1;
-}
-
-static void append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
-                         const int64_t *costs) {
-    for (event_id event = 0; event < profile->events.count; event++)
-        cost_columns_append(columns, event, row, costs[event]);
-}
-
-void profile_add_self_cost(struct profile *profile, struct self_cost self, const int64_t *costs) {
-    append_costs(profile, &profile->self_costs, array_push(&profile->selves, self), costs);
-}
-
 void profile_add_call(struct profile *profile, struct call call, const int64_t *costs) {
-    append_costs(profile, &profile->call_costs, array_push(&profile->calls, call), costs);
+    profile_append_costs(profile, &profile->call_costs, array_push(&profile->calls, call), costs);
 }
 
 void profile_add_function_total(struct profile *profile, struct function_total total, const int64_t *costs) {
-    append_costs(profile, &profile->total_costs, array_push(&profile->totals, total), costs);
+    profile_append_costs(profile, &profile->total_costs, array_push(&profile->totals, total), costs);
 }
 
 void profile_add_jump(struct profile *profile, struct jump jump) {
@@ -92,7 +70,7 @@ void profile_add_jump(struct profile *profile, struct jump jump) {
 }
 
 void profile_add_sample(struct profile *profile, struct sample sample, const int64_t *costs) {
-    append_costs(profile, &profile->sample_costs, array_push(&profile->samples, sample), costs);
+    profile_append_costs(profile, &profile->sample_costs, array_push(&profile->samples, sample), costs);
 }
 
 void profile_add_usage(struct profile *profile, run_id run, const char *name, int64_t value, const char *unit) {

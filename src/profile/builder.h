@@ -5,6 +5,8 @@
  * `costs` is always an array with one value, or ABSENT, for each event that the profile has so far. */
 #pragma once
 
+#include <assert.h>
+
 #include "profile/profile.h"
 
 /* NULL and "" are string 0. Text is cut at PROFILE_MAX_STRING bytes. */
@@ -34,7 +36,29 @@ static inline location_id profile_add_location(struct profile *profile, struct l
     return array_push(&profile->locations, location);
 }
 
-void profile_add_self_cost(struct profile *profile, struct self_cost self, const int64_t *costs);
+/* Gives a row its cost. The row must lie past the end of the event's column. */
+static inline void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost) {
+    if (cost == ABSENT)
+        return;
+    __auto_type column = &costs->by_event[event];
+    assert(row >= column->count);
+    array_reserve(column, row + 1);
+    for (size_t skipped = column->count; skipped < row; skipped++)
+        column->items[skipped] = ABSENT;
+    column->items[row] = cost;
+    column->count = row + 1;
+}
+
+static inline void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
+                                        const int64_t *costs) {
+    for (event_id event = 0; event < profile->events.count; event++)
+        cost_columns_append(columns, event, row, costs[event]);
+}
+
+static inline void profile_add_self_cost(struct profile *profile, struct self_cost self, const int64_t *costs) {
+    profile_append_costs(profile, &profile->self_costs, array_push(&profile->selves, self), costs);
+}
+
 void profile_add_call(struct profile *profile, struct call call, const int64_t *costs);
 void profile_add_function_total(struct profile *profile, struct function_total total, const int64_t *costs);
 void profile_add_jump(struct profile *profile, struct jump jump);
@@ -44,6 +68,3 @@ void profile_add_usage(struct profile *profile, run_id run, const char *name, in
 
 /* Records a doubt about the data: one line, in lower case, with no full stop. A repeated one is kept once. */
 __attribute__((format(printf, 2, 3))) void profile_warn(struct profile *profile, const char *format, ...);
-
-/* Gives a row its cost. The row must lie past the end of the event's column. */
-void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost);
