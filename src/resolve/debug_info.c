@@ -14,9 +14,7 @@ struct unit_slot {
 };
 
 struct debug_info {
-    const struct function_map *functions;
-    struct damage *damage;
-    Dwarf *dwarf;
+    struct unit_source source;
     Dwarf *alt_dwarf;
     struct elf_file *alt_file;
     struct elf_file *reopened_file;
@@ -37,14 +35,14 @@ static void index_listed_units(struct debug_info *info) {
     Dwarf_Aranges *ranges = NULL;
     size_t count = 0;
     /* This table only saves time: if it is damaged, the units themselves give the same ranges. */
-    if (dwarf_getaranges(info->dwarf, &ranges, &count) != 0)
+    if (dwarf_getaranges(info->source.dwarf, &ranges, &count) != 0)
         return;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Addr start = 0;
         Dwarf_Word size = 0;
         Dwarf_Off offset = 0;
         dwarf_getarangeinfo(dwarf_onearange(ranges, i), &start, &size, &offset);
-        if (is_live_code(info->functions, start))
+        if (is_live_code(info->source.functions, start))
             interval_map_add(&info->slots_by_address, start, start + size, slot_for(info, offset));
     }
     interval_map_build(&info->slots_by_address);
@@ -57,18 +55,18 @@ static void index_unlisted_units(struct debug_info *info) {
     Dwarf_Die die;
     uint8_t type = 0;
     int status = 0;
-    while ((status = dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0) {
+    while ((status = dwarf_get_units(info->source.dwarf, unit, &unit, NULL, &type, &die, NULL)) == 0) {
         if (type == DW_UT_type || type == DW_UT_partial)
             continue;
         if (type != DW_UT_compile && type != DW_UT_skeleton) {
-            damage_note(info->damage, "a unit is of an unknown kind");
+            damage_note(info->source.damage, "a unit is of an unknown kind");
         } else if (map_get(&info->slots_by_offset, dwarf_dieoffset(&die)) == MAP_MISSING) {
             uint32_t slot = slot_for(info, dwarf_dieoffset(&die));
-            add_code_ranges(&die, info->functions, &info->slots_by_address, slot, info->damage);
+            add_code_ranges(&info->source, &die, &info->slots_by_address, slot);
         }
     }
     if (status < 0)
-        damage_note(info->damage, "%s", dwarf_errmsg(-1));
+        damage_note(info->source.damage, "%s", dwarf_errmsg(-1));
     interval_map_build(&info->slots_by_address);
 }
 
@@ -80,7 +78,8 @@ static Dwarf *open_dwarf(struct debug_info *info, struct elf_file *file) {
         error_destroy(elf_file_create(fd, file->path, &info->reopened_file));
     if (info->reopened_file)
         file = info->reopened_file;
-    Dwarf *dwarf = open_debug_sections(file, info->damage);
+    info->source.file = file;
+    Dwarf *dwarf = open_debug_sections(file, info->source.damage);
     elf_file_forget_descriptor(file);
     return dwarf;
 }
@@ -90,10 +89,10 @@ struct debug_info *debug_info_create(struct elf_file *file, const struct functio
     if (!has_debug_sections(file))
         return NULL;
     struct debug_info *info = xcalloc(1, sizeof *info);
-    info->functions = functions;
-    info->damage = damage;
-    info->dwarf = open_dwarf(info, file);
-    if (!info->dwarf) {
+    info->source.functions = functions;
+    info->source.damage = damage;
+    info->source.dwarf = open_dwarf(info, file);
+    if (!info->source.dwarf) {
         debug_info_destroy(info);
         return NULL;
     }
@@ -101,7 +100,7 @@ struct debug_info *debug_info_create(struct elf_file *file, const struct functio
     if (info->alt_file)
         info->alt_dwarf = open_debug_sections(info->alt_file, damage);
     if (info->alt_dwarf)
-        dwarf_setalt(info->dwarf, info->alt_dwarf);
+        dwarf_setalt(info->source.dwarf, info->alt_dwarf);
     index_listed_units(info);
     return info;
 }
@@ -115,7 +114,7 @@ void debug_info_destroy(struct debug_info *info) {
     array_deinit(&info->slots);
     map_deinit(&info->slots_by_offset);
     interval_map_deinit(&info->slots_by_address);
-    dwarf_end(info->dwarf);
+    dwarf_end(info->source.dwarf);
     dwarf_end(info->alt_dwarf);
     elf_file_destroy(info->alt_file);
     elf_file_destroy(info->reopened_file);
@@ -132,6 +131,6 @@ struct unit *debug_info_unit_at(struct debug_info *info, uint64_t address) {
         return NULL;
     struct unit_slot *slot = &info->slots.items[index];
     if (!slot->unit)
-        slot->unit = unit_create(info->dwarf, slot->offset, info->functions, info->damage);
+        slot->unit = unit_create(&info->source, slot->offset);
     return slot->unit;
 }

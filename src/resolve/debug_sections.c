@@ -1,5 +1,6 @@
 #include "resolve/debug_sections.h"
 
+#include <dwarf.h>
 #include <libdeflate.h>
 #include <string.h>
 #include <zstd.h>
@@ -91,4 +92,18 @@ Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage) {
     if (!dwarf)
         damage_note(damage, "%s", dwarf_errmsg(-1));
     return dwarf;
+}
+
+void move_discarded_lines(struct elf_file *file) {
+    static const uint8_t set_address_zero[3 + sizeof(uint64_t)] = {0, 1 + sizeof(uint64_t), DW_LNE_set_address};
+    const uint8_t far_top_byte = 0x7f;
+    const struct elf_section *section = elf_file_section_named(file, ".debug_line");
+    Elf_Data *data = section ? elf_getdata(elf_getscn(file->elf, section - file->sections.items), NULL) : NULL;
+    if (!data || !data->d_buf)
+        return;
+    uint8_t *copy = memcpy(xmalloc(data->d_size + 1), data->d_buf, data->d_size);
+    array_push(&file->buffers, copy);
+    data->d_buf = copy;
+    for (uint8_t *at = copy; (at = memmem(at, data->d_size - (at - copy), set_address_zero, sizeof set_address_zero));)
+        at[sizeof set_address_zero - 1] = far_top_byte;
 }

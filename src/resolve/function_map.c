@@ -9,7 +9,8 @@ enum {
     MAX_PADDING = 4096,
     /* In a segment larger than this, short gaps are taken for padding unread: reading them pages in all the code. */
     LARGE_SEGMENT = 4 << 20,
-    RADIX_BITS = 11,
+    RADIX_BITS = 13,
+    PREFETCH_DISTANCE = 12,
 };
 
 /* A function that the sweep is inside. One with no size of its own lasts until the next landmark. */
@@ -196,15 +197,27 @@ static void visit(struct sweep *sweep, const struct site *site) {
         array_push(&sweep->cold_links, (struct cold_link){opened.function, parent});
 }
 
+/* In order of address, both the landmarks and their names are scattered over memory. */
+static inline __attribute__((always_inline)) void prefetch_ahead(const struct landmarks *landmarks,
+                                                                 const uint32_t *order, size_t i) {
+    if (i + 2 * PREFETCH_DISTANCE >= landmarks->all.count)
+        return;
+    __builtin_prefetch(&landmarks->all.items[order[i + 2 * PREFETCH_DISTANCE]]);
+    const char *name = landmarks->all.items[order[i + PREFETCH_DISTANCE]].name;
+    if (name)
+        __builtin_prefetch(name);
+}
+
 static void sweep_segment(struct sweep *sweep, const struct landmarks *landmarks, const uint32_t *order) {
     uint64_t end = sweep->segment->p_vaddr + sweep->segment->p_memsz;
     sweep->position = sweep->segment->p_vaddr;
     for (size_t i = 0; i < landmarks->all.count;) {
         uint64_t start = landmarks->all.items[order[i]].start;
         struct site site = {0};
-        do
+        do {
+            prefetch_ahead(landmarks, order, i);
             site_add(&site, &landmarks->all.items[order[i++]]);
-        while (i < landmarks->all.count && landmarks->all.items[order[i]].start == start);
+        } while (i < landmarks->all.count && landmarks->all.items[order[i]].start == start);
         if (start >= sweep->segment->p_vaddr && start < end)
             visit(sweep, &site);
     }

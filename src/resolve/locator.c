@@ -14,6 +14,7 @@ void locator_init(struct locator *locator, struct profile *profile, const struct
     struct object object = {.path = profile_string(profile, file->path)};
     object.build_id = profile_string(profile, file->build_id);
     *locator = (struct locator){.profile = profile,
+                                .file = file,
                                 .functions = functions,
                                 .object_name = basename(file->path),
                                 .object = profile_intern_object(profile, object),
@@ -67,7 +68,8 @@ static char *function_name(const struct locator *locator, uint32_t index, const 
         return xasprintf("%s [%s]", locator->object_name, symbol);
     if (!*symbol)
         return xasprintf("%s+0x%" PRIx64, locator->object_name, code->entry);
-    char *outlined = body != NO_SCOPE && is_clang_outlined(symbol) ? clang_outlined_name(unit, body) : NULL;
+    char *outlined =
+        body != NO_SCOPE && is_clang_outlined(symbol) ? clang_outlined_name(unit, locator->file, body) : NULL;
     if (outlined)
         return outlined;
     CLEANUP_FREE char *name = source_name(symbol, hints_from(unit, body));

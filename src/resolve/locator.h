@@ -6,6 +6,7 @@
 
 struct locator {
     struct profile *profile;
+    const struct elf_file *file;
     const struct function_map *functions;
     struct debug_info *debug_info; /* or NULL */
     const char *object_name;       /* for nameless functions */

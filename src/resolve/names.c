@@ -1,10 +1,10 @@
 #include "resolve/names.h"
 
-#include <libiberty/demangle.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "resolve/demangle.h"
 
 #define DIGITS "0123456789"
 
@@ -90,10 +90,7 @@ static char *fortran_name(const char *symbol, struct name_hints hints) {
 }
 
 static char *plain_name(const char *symbol, struct name_hints hints) {
-    /* Rust first, since its legacy symbols are valid C++ too. cplus_demangle would link a second xmalloc. */
-    char *name = rust_demangle(symbol, DMGL_NO_OPTS);
-    if (!name)
-        name = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+    char *name = demangle(symbol);
     if (!name)
         name = module_procedure_name(symbol);
     if (!name)

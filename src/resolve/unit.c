@@ -3,13 +3,13 @@
 #include <dwarf.h>
 
 #include "base/memory.h"
+#include "resolve/debug_sections.h"
 
 enum { MAX_NESTING = 512, NEARBY_ROWS = 8 };
 
 struct walk {
     struct unit *unit;
-    const struct function_map *functions;
-    struct damage *damage;
+    struct unit_source *source;
     const void *last_entry;
 };
 
@@ -17,18 +17,20 @@ bool is_live_code(const struct function_map *functions, uint64_t address) {
     return address > 1 && function_map_find(functions, address);
 }
 
-bool add_code_ranges(Dwarf_Die *die, const struct function_map *functions, struct interval_map *map, uint32_t value,
-                     struct damage *damage) {
+bool add_code_ranges(struct unit_source *source, Dwarf_Die *die, struct interval_map *map, uint32_t value) {
     size_t count_before = map->intervals.count;
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
-        if (is_live_code(functions, start))
+    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+        if (is_live_code(source->functions, start))
             interval_map_add(map, start, end, value);
+        else if (start == 0 && source->functions->ranges.count > 0 && end > source->functions->ranges.items[0].start)
+            source->discarded_code_reaches_live = true;
+    }
     if (next < 0)
-        damage_note(damage, "%s", dwarf_errmsg(-1));
+        damage_note(source->damage, "%s", dwarf_errmsg(-1));
     return map->intervals.count > count_before;
 }
 
@@ -74,7 +76,7 @@ static uint32_t visit_entry(struct walk *walk, Dwarf_Die *die, int tag, uint32_t
     } else if (tag != DW_TAG_inlined_subroutine || around == NO_SCOPE) {
         return around;
     }
-    if (!add_code_ranges(die, walk->functions, &unit->scopes_by_address, (uint32_t)unit->scopes.count, walk->damage))
+    if (!add_code_ranges(walk->source, die, &unit->scopes_by_address, (uint32_t)unit->scopes.count))
         return around;
     return (uint32_t)array_push(&unit->scopes, (struct scope){.die = *die, .caller = around});
 }
@@ -107,31 +109,41 @@ static void check_refused_split_file(const struct unit *unit, Dwarf_Die *skeleto
         damage_note(damage, "%s is damaged or from another build", path);
 }
 
-struct unit *unit_create(Dwarf *dwarf, Dwarf_Off offset, const struct function_map *functions, struct damage *damage) {
+static void read_lines(struct unit_source *source, struct unit *unit, Dwarf_Die *die) {
+    if (!dwarf_hasattr(die, DW_AT_stmt_list))
+        return;
+    if (source->discarded_code_reaches_live && !source->has_moved_discarded_lines) {
+        move_discarded_lines(source->file);
+        source->has_moved_discarded_lines = true;
+    }
+    if (dwarf_getsrclines(die, &unit->rows, &unit->row_count) != 0 || dwarf_getsrcfiles(die, &unit->files, NULL) != 0) {
+        damage_note(source->damage, "a line table cannot be read: %s", dwarf_errmsg(-1));
+        unit->row_count = 0;
+    }
+}
+
+struct unit *unit_create(struct unit_source *source, Dwarf_Off offset) {
     struct unit *unit = xcalloc(1, sizeof *unit);
     Dwarf_Die die;
     Dwarf_Die split;
     uint8_t type = 0;
-    if (!dwarf_offdie(dwarf, offset, &die) || dwarf_cu_info(die.cu, NULL, &type, &die, &split, NULL, NULL, NULL) != 0 ||
+    if (!dwarf_offdie(source->dwarf, offset, &die) ||
+        dwarf_cu_info(die.cu, NULL, &type, &die, &split, NULL, NULL, NULL) != 0 ||
         (type != DW_UT_compile && type != DW_UT_skeleton) || dwarf_tag(&die) == DW_TAG_invalid) {
-        damage_note(damage, "a unit's header cannot be read");
+        damage_note(source->damage, "a unit's header cannot be read");
         return unit;
     }
     unit->directory = text_attribute(&die, DW_AT_comp_dir);
-    if (dwarf_hasattr(&die, DW_AT_stmt_list) && (dwarf_getsrclines(&die, &unit->rows, &unit->row_count) != 0 ||
-                                                 dwarf_getsrcfiles(&die, &unit->files, NULL) != 0)) {
-        damage_note(damage, "a line table cannot be read: %s", dwarf_errmsg(-1));
-        unit->row_count = 0;
-    }
-    if (type == DW_UT_skeleton && split.addr)
-        die = split;
-    else if (type == DW_UT_skeleton)
-        check_refused_split_file(unit, &die, damage);
-    unit->is_fortran = is_fortran(&die);
+    bool is_split = type == DW_UT_skeleton && split.addr;
+    if (type == DW_UT_skeleton && !is_split)
+        check_refused_split_file(unit, &die, source->damage);
+    Dwarf_Die *root = is_split ? &split : &die;
+    unit->is_fortran = is_fortran(root);
 
-    struct walk walk = {.unit = unit, .functions = functions, .damage = damage, .last_entry = die.addr};
-    if (!walk_children(&walk, &die, NO_SCOPE, 0))
-        damage_note(damage, "a unit's entries cannot be read");
+    struct walk walk = {.unit = unit, .source = source, .last_entry = root->addr};
+    if (!walk_children(&walk, root, NO_SCOPE, 0))
+        damage_note(source->damage, "a unit's entries cannot be read");
+    read_lines(source, unit, &die);
     interval_map_build(&unit->scopes_by_address);
     array_deinit(&unit->scopes_by_address.intervals);
     return unit;
@@ -145,13 +157,13 @@ void unit_destroy(struct unit *unit) {
     free(unit);
 }
 
-uint64_t unit_row_address(const struct unit *unit, size_t row) {
+static uint64_t row_address(const struct unit *unit, size_t row) {
     Dwarf_Addr address = 0;
     dwarf_lineaddr(dwarf_onesrcline(unit->rows, row), &address);
     return address;
 }
 
-struct source_place unit_row_place(const struct unit *unit, size_t row) {
+static struct source_place row_place(const struct unit *unit, size_t row) {
     Dwarf_Line *entry = dwarf_onesrcline(unit->rows, row);
     bool is_past_code = false;
     int line = 0;
@@ -162,21 +174,21 @@ struct source_place unit_row_place(const struct unit *unit, size_t row) {
 
 /* The last row at or before the address rules. */
 struct source_place unit_place_at(struct unit *unit, uint64_t address) {
-    if (unit->row_count == 0 || address < unit_row_address(unit, 0))
+    if (unit->row_count == 0 || address < row_address(unit, 0))
         return (struct source_place){0};
-    size_t low = unit_row_address(unit, unit->last_row) <= address ? unit->last_row : 0;
+    size_t low = row_address(unit, unit->last_row) <= address ? unit->last_row : 0;
     size_t high = low + NEARBY_ROWS;
-    if (high >= unit->row_count || unit_row_address(unit, high) <= address)
+    if (high >= unit->row_count || row_address(unit, high) <= address)
         high = unit->row_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (unit_row_address(unit, middle) <= address)
+        if (row_address(unit, middle) <= address)
             low = middle;
         else
             high = middle;
     }
     unit->last_row = low;
-    return unit_row_place(unit, low);
+    return row_place(unit, low);
 }
 
 uint32_t unit_scope_at(struct unit *unit, uint64_t address) {

@@ -5,6 +5,7 @@
 
 #include "profile/profile.h"
 #include "resolve/damage.h"
+#include "resolve/elf_file.h"
 #include "resolve/function_map.h"
 #include "resolve/interval_map.h"
 
@@ -36,15 +37,23 @@ struct unit {
     struct interval_map scopes_by_address;
 };
 
+/* What a binary's units share. */
+struct unit_source {
+    Dwarf *dwarf;
+    struct elf_file *file;
+    const struct function_map *functions;
+    struct damage *damage;
+    bool discarded_code_reaches_live; /* as far as the ranges that were read show */
+    bool has_moved_discarded_lines;
+};
+
 /* What cannot be read is left out, and noted as damage. */
-struct unit *unit_create(Dwarf *dwarf, Dwarf_Off offset, const struct function_map *functions, struct damage *damage);
+struct unit *unit_create(struct unit_source *source, Dwarf_Off offset);
 
 /* Accepts NULL. */
 void unit_destroy(struct unit *unit);
 
 struct source_place unit_place_at(struct unit *unit, uint64_t address);
-struct source_place unit_row_place(const struct unit *unit, size_t row);
-uint64_t unit_row_address(const struct unit *unit, size_t row);
 
 /* The innermost scope at an address, and the function's body around it. Each may be NO_SCOPE. */
 uint32_t unit_scope_at(struct unit *unit, uint64_t address);
@@ -63,5 +72,4 @@ bool unit_scope_is_fortran(const struct unit *unit, uint32_t scope);
 bool is_live_code(const struct function_map *functions, uint64_t address);
 
 /* Adds an entry's live ranges to the map. False if it has none. */
-bool add_code_ranges(Dwarf_Die *die, const struct function_map *functions, struct interval_map *map, uint32_t value,
-                     struct damage *damage);
+bool add_code_ranges(struct unit_source *source, Dwarf_Die *die, struct interval_map *map, uint32_t value);

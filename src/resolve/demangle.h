@@ -1,0 +1,5 @@
+/* C++ and Rust symbols, demangled by libiberty. It has a file to itself because libiberty declares its own xmalloc. */
+#pragma once
+
+/* NULL for any other symbol. The caller frees the result. */
+char *demangle(const char *symbol);

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("TACHO_DEBUG_DIRS", raising=False)
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
