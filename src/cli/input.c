@@ -12,7 +12,8 @@ static int compare_times(struct timespec left, struct timespec right) {
     return COMPARE(left.tv_sec, right.tv_sec) ?: COMPARE(left.tv_nsec, right.tv_nsec);
 }
 
-static struct error *find_newest(char **path) {
+/* NULL if there is none. The caller frees it. */
+static char *find_newest(void) {
     CLEANUP(globfree) glob_t matches = {0};
     glob("*.tacho", 0, NULL, &matches);
     const char *newest = NULL;
@@ -26,10 +27,7 @@ static struct error *find_newest(char **path) {
             newest_time = status.st_mtim;
         }
     }
-    if (!newest)
-        return error_create("no *.tacho file in this folder: name one, or make one with 'tacho count COMMAND'");
-    *path = xstrdup(newest);
-    return NULL;
+    return newest ? xstrdup(newest) : NULL;
 }
 
 static struct error *load_one(const char *path, const char *output, struct profile **loaded) {
@@ -43,8 +41,9 @@ static struct error *load_one(const char *path, const char *output, struct profi
 
 struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded) {
     if (arguments->word_count == 0) {
-        CLEANUP_FREE char *newest = NULL;
-        TRY(find_newest(&newest));
+        CLEANUP_FREE char *newest = find_newest();
+        if (!newest)
+            return error_create("no *.tacho file in this folder: name one, or make one with 'tacho count COMMAND'");
         return load_one(newest, output, loaded);
     }
     CLEANUP_PROFILE struct profile *sum = NULL;

@@ -64,7 +64,7 @@ static size_t width_beside(const struct text_table *table, const struct layout *
 }
 
 static void fit(const struct text_table *table, struct layout *layout, size_t flexible, size_t width) {
-    size_t wanted = smaller(layout->widths[flexible], larger(COMFORTABLE_WIDTH, width / 3));
+    size_t wanted = smaller(layout->widths[flexible], larger(COMFORTABLE_WIDTH, 2 * width / 5));
     for (int order = 1; order < TEXT_TABLE_MAX_COLUMNS && width_beside(table, layout, flexible) + wanted > width;
          order++)
         for (size_t i = 0; i < table->column_count; i++)

@@ -57,6 +57,24 @@ node_id profile_intern_node(struct profile *profile, struct stack_node node) {
     return profile_intern_row(profile, TABLE_NODES, &node);
 }
 
+void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost) {
+    if (cost == ABSENT)
+        return;
+    __auto_type column = &costs->by_event[event];
+    assert(row >= column->count);
+    array_reserve(column, row + 1);
+    for (size_t skipped = column->count; skipped < row; skipped++)
+        column->items[skipped] = ABSENT;
+    column->items[row] = cost;
+    column->count = row + 1;
+}
+
+void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
+                          const int64_t *costs) {
+    for (event_id event = 0; event < profile->events.count; event++)
+        cost_columns_append(columns, event, row, costs[event]);
+}
+
 void profile_add_call(struct profile *profile, struct call call, const int64_t *costs) {
     profile_append_costs(profile, &profile->call_costs, array_push(&profile->calls, call), costs);
 }

@@ -5,8 +5,6 @@
  * `costs` is always an array with one value, or ABSENT, for each event that the profile has so far. */
 #pragma once
 
-#include <assert.h>
-
 #include "profile/profile.h"
 
 /* NULL and "" are string 0. Text is cut at PROFILE_MAX_STRING bytes. */
@@ -36,24 +34,10 @@ static inline location_id profile_add_location(struct profile *profile, struct l
     return array_push(&profile->locations, location);
 }
 
-/* Gives a row its cost. The row must lie past the end of the event's column. */
-static inline void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost) {
-    if (cost == ABSENT)
-        return;
-    __auto_type column = &costs->by_event[event];
-    assert(row >= column->count);
-    array_reserve(column, row + 1);
-    for (size_t skipped = column->count; skipped < row; skipped++)
-        column->items[skipped] = ABSENT;
-    column->items[row] = cost;
-    column->count = row + 1;
-}
-
-static inline void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
-                                        const int64_t *costs) {
-    for (event_id event = 0; event < profile->events.count; event++)
-        cost_columns_append(columns, event, row, costs[event]);
-}
+/* Give a row one cost, or all of them. The row must lie past the end of the columns. */
+void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost);
+void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
+                          const int64_t *costs);
 
 static inline void profile_add_self_cost(struct profile *profile, struct self_cost self, const int64_t *costs) {
     profile_append_costs(profile, &profile->self_costs, array_push(&profile->selves, self), costs);

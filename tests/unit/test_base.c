@@ -74,15 +74,7 @@ TEST(shortened_text_fits) {
 }
 
 TEST(a_shell_reads_quoted_words_back) {
-    char *words[] = {"printf",
-                     "[%s]",
-                     "",
-                     "a b",
-                     "it's",
-                     "$HOME*~",
-                     "\n'\\\xff"
-                     "a",
-                     NULL};
+    char *words[] = {"printf", "[%s]", "", "a b", "it's", "$HOME*~", "\n'\\\377a", NULL};
     CLEANUP_FREE char *line = shell_join(words);
     assert_text(text_printable(line), line);
     setenv("LINE", line, true);
@@ -90,8 +82,7 @@ TEST(a_shell_reads_quoted_words_back) {
     char output[64] = {0};
     assert_true(fread(output, 1, sizeof output - 1, shell) > 0);
     assert_int_equal(pclose(shell), 0);
-    assert_string_equal(output, "[][a b][it's][$HOME*~][\n'\\\xff"
-                                "a]");
+    assert_string_equal(output, "[][a b][it's][$HOME*~][\n'\\\377a]");
     assert_text(shell_quote("dir/a-1.tacho"), "dir/a-1.tacho");
 }
 
