@@ -37,7 +37,7 @@ static void add_graph_functions(struct flat *flat, const struct profile *profile
 /* A function with no total gets the cost of itself and its calls to others. Recursion can make that too low or, in
  * another tool's graph, too high. */
 static void estimate_missing_totals(struct flat *flat, const struct profile *profile, event_id event, bool *estimated) {
-    CLEANUP_FREE int64_t *estimates = xreallocarray(NULL, flat->rows.count, sizeof *estimates);
+    CLEANUP_FREE int64_t *estimates = must_reallocarray(NULL, flat->rows.count, sizeof *estimates);
     int64_t total = 0;
     array_for_each (row, &flat->rows) {
         estimates[row->function] = row->self[event];
@@ -87,7 +87,7 @@ static void add_stacks(struct flat *flat, const struct profile *profile, bool *n
 static void create_rows(struct flat *flat, const struct profile *profile) {
     size_t events = profile->events.count;
     size_t cells = 2 * events * profile->functions.count;
-    flat->storage = xreallocarray(NULL, cells, sizeof *flat->storage);
+    flat->storage = must_reallocarray(NULL, cells, sizeof *flat->storage);
     for (size_t i = 0; i < cells; i++)
         flat->storage[i] = ABSENT;
     for (function_id function = 0; function < profile->functions.count; function++) {
@@ -114,8 +114,8 @@ static void keep_named_rows(struct flat *flat, const struct profile *profile, co
 void flat_init(struct flat *flat, const struct profile *profile) {
     *flat = (struct flat){0};
     create_rows(flat, profile);
-    CLEANUP_FREE bool *named = xcalloc(profile->functions.count, sizeof *named);
-    CLEANUP_FREE bool *estimated = xcalloc(profile->functions.count, sizeof *estimated);
+    CLEANUP_FREE bool *named = must_calloc(profile->functions.count, sizeof *named);
+    CLEANUP_FREE bool *estimated = must_calloc(profile->functions.count, sizeof *estimated);
     add_graph_functions(flat, profile, named);
     for (event_id event = 0; event < profile->events.count; event++) {
         add_graph_costs(flat, profile, event);

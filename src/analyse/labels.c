@@ -18,17 +18,17 @@ char *short_place(const struct profile *profile, string_id file, uint32_t line, 
     const char *file_name = basename(profile_text(profile, file));
     const char *object_name = basename(profile_text(profile, profile->objects.items[object].path));
     if (file && line)
-        return xasprintf("%s:%" PRIu32, file_name, line);
+        return must_asprintf("%s:%" PRIu32, file_name, line);
     if (address)
-        return xasprintf("%s%s0x%" PRIx64, object_name, *object_name ? "+" : "", address);
-    return xstrdup(file ? file_name : object_name);
+        return must_asprintf("%s%s0x%" PRIx64, object_name, *object_name ? "+" : "", address);
+    return must_strdup(file ? file_name : object_name);
 }
 
 static char *describe(const struct profile *profile, function_id id, enum detail detail) {
     const struct function *function = &profile->functions.items[id];
     switch (detail) {
     case DETAIL_CONTEXT:
-        return xstrdup(profile_text(profile, function->context));
+        return must_strdup(profile_text(profile, function->context));
     case DETAIL_SOURCE:
         return short_place(profile, function->file, function->line, 0, 0);
     case DETAIL_OBJECT:
@@ -36,7 +36,7 @@ static char *describe(const struct profile *profile, function_id id, enum detail
     case DETAIL_ADDRESS:
         return short_place(profile, 0, 0, function->object, function->address);
     default:
-        return xasprintf("#%" PRIu32, id);
+        return must_asprintf("#%" PRIu32, id);
     }
 }
 
@@ -55,12 +55,12 @@ struct candidates {
 static void settle(struct labels *labels, const struct profile *profile, enum label_scope scope, enum detail detail,
                    struct candidates *candidates) {
     CLEANUP_INTERNER struct interner seen = {0};
-    CLEANUP_FREE uint32_t *uses = xcalloc(candidates->count, sizeof *uses);
+    CLEANUP_FREE uint32_t *uses = must_calloc(candidates->count, sizeof *uses);
     array_for_each (candidate, candidates) {
         string_id file = scope == UNIQUE_IN_SOURCE_FILE ? profile->functions.items[candidate->function].file : 0;
         candidate->description = describe(profile, candidate->function, detail);
-        CLEANUP_FREE char *label =
-            xasprintf("%" PRIu32 " %s [%s]", file, function_name(profile, candidate->function), candidate->description);
+        CLEANUP_FREE char *label = must_asprintf("%" PRIu32 " %s [%s]", file,
+                                                 function_name(profile, candidate->function), candidate->description);
         candidate->label = interner_add(&seen, label, strlen(label));
         uses[candidate->label]++;
     }
@@ -70,7 +70,7 @@ static void settle(struct labels *labels, const struct profile *profile, enum la
         if (uses[candidate->label] > 1 || (!*description && detail > DETAIL_CONTEXT))
             candidates->items[unsettled++] = *candidate;
         else if (*description)
-            labels->qualifiers.items[candidate->function] = xasprintf(" [%s]", description);
+            labels->qualifiers.items[candidate->function] = must_asprintf(" [%s]", description);
     }
     candidates->count = unsettled;
 }
@@ -79,7 +79,7 @@ void labels_init(struct labels *labels, const struct profile *profile, const str
                  enum label_scope scope) {
     *labels = (struct labels){0};
     array_resize(&labels->qualifiers, profile->functions.count);
-    struct candidates candidates = {xcalloc(flat->rows.count, sizeof *candidates.items), flat->rows.count};
+    struct candidates candidates = {must_calloc(flat->rows.count, sizeof *candidates.items), flat->rows.count};
     for (size_t i = 0; i < flat->rows.count; i++)
         candidates.items[i].function = flat->rows.items[i].function;
     for (enum detail detail = DETAIL_CONTEXT; detail <= DETAIL_ID; detail++)

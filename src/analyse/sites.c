@@ -71,7 +71,7 @@ static int compare_terms(const void *left, const void *right) {
 
 static void sum_terms(struct sites *sites, const struct terms *terms) {
     size_t events = terms->profile->events.count;
-    sites->storage = xreallocarray(NULL, terms->list.count * events, sizeof *sites->storage);
+    sites->storage = must_reallocarray(NULL, terms->list.count * events, sizeof *sites->storage);
     struct site *site = NULL;
     array_for_each (term, &terms->list) {
         bool first = !site || compare_places(site, &term->site) != 0;

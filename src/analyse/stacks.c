@@ -5,16 +5,16 @@
 /* For each node, whether its function is already on the stack above it. The caller frees the result. */
 static bool *find_recursive_nodes(const struct profile *profile) {
     size_t count = profile->nodes.count;
-    CLEANUP_FREE node_id *next_child = xcalloc(count, sizeof *next_child);
-    CLEANUP_FREE node_id *sibling = xcalloc(count, sizeof *sibling);
+    CLEANUP_FREE node_id *next_child = must_calloc(count, sizeof *next_child);
+    CLEANUP_FREE node_id *sibling = must_calloc(count, sizeof *sibling);
     for (node_id node = 1; node < count; node++) {
         node_id parent = profile->nodes.items[node].parent;
         sibling[node] = next_child[parent];
         next_child[parent] = node;
     }
 
-    CLEANUP_FREE uint32_t *activations = xcalloc(profile->functions.count, sizeof *activations);
-    bool *recursive = xcalloc(count, sizeof *recursive);
+    CLEANUP_FREE uint32_t *activations = must_calloc(profile->functions.count, sizeof *activations);
+    bool *recursive = must_calloc(count, sizeof *recursive);
     for (node_id node = 0; node || next_child[node];) {
         node_id child = next_child[node];
         if (child) {

@@ -25,7 +25,7 @@ void array_deinit(void *array) {
 void any_array_grow(struct any_array *array, size_t wanted, size_t item_size) {
     size_t doubled = array->capacity ? 2 * array->capacity : FIRST_CAPACITY;
     array->capacity = wanted > doubled ? wanted : doubled;
-    array->items = xreallocarray(array->items, array->capacity, item_size);
+    array->items = must_reallocarray(array->items, array->capacity, item_size);
     if (array->capacity * item_size >= HUGE_PAGE)
         prefer_huge_pages(array->items);
 }

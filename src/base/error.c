@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 static struct error *error_adopt(char *message, int errnum) {
-    struct error *error = xmalloc(sizeof *error);
+    struct error *error = must_malloc(sizeof *error);
     error->message = message;
     error->errnum = errnum;
     return error;
@@ -14,7 +14,7 @@ static struct error *error_adopt(char *message, int errnum) {
 struct error *error_create(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *message = xvasprintf(format, arguments);
+    char *message = must_vasprintf(format, arguments);
     va_end(arguments);
     return error_adopt(message, 0);
 }
@@ -22,9 +22,9 @@ struct error *error_create(const char *format, ...) {
 struct error *error_from_errno(int errnum, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *context = xvasprintf(format, arguments);
+    char *context = must_vasprintf(format, arguments);
     va_end(arguments);
-    struct error *error = error_adopt(xasprintf("%s: %s", context, strerror(errnum)), errnum);
+    struct error *error = error_adopt(must_asprintf("%s: %s", context, strerror(errnum)), errnum);
     free(context);
     return error;
 }
@@ -34,10 +34,10 @@ struct error *error_wrap(struct error *error, const char *format, ...) {
         return NULL;
     va_list arguments;
     va_start(arguments, format);
-    char *context = xvasprintf(format, arguments);
+    char *context = must_vasprintf(format, arguments);
     va_end(arguments);
     char *cause = error->message;
-    error->message = xasprintf("%s: %s", context, cause);
+    error->message = must_asprintf("%s: %s", context, cause);
     free(cause);
     free(context);
     return error;

@@ -34,7 +34,7 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t lengt
         if (entry->length == length && memcmp(entry->bytes, bytes, length) == 0)
             return id;
     }
-    char *copy = xmalloc(length + 1);
+    char *copy = must_malloc(length + 1);
     memcpy(copy, bytes, length);
     copy[length] = '\0';
     return array_push(&interner->entries, (struct interned){copy, length});

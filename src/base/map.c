@@ -27,7 +27,7 @@ static struct map_slot *find_slot(const struct map *map, uint64_t key) {
 static void grow(struct map *map) {
     struct map old = *map;
     map->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    map->slots = xcalloc(map->capacity, sizeof *map->slots);
+    map->slots = must_calloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value_plus_one)
             *find_slot(map, old.slots[i].key) = old.slots[i];

@@ -15,35 +15,35 @@ void *allocated(void *pointer) {
     return pointer;
 }
 
-void *xmalloc(size_t size) {
+void *must_malloc(size_t size) {
     return allocated(malloc(size ? size : 1));
 }
 
-void *xcalloc(size_t count, size_t size) {
+void *must_calloc(size_t count, size_t size) {
     return allocated(calloc(count ? count : 1, size ? size : 1));
 }
 
-void *xreallocarray(void *pointer, size_t count, size_t size) {
+void *must_reallocarray(void *pointer, size_t count, size_t size) {
     return allocated(reallocarray(pointer, count ? count : 1, size ? size : 1));
 }
 
-char *xstrdup(const char *text) {
+char *must_strdup(const char *text) {
     return allocated(strdup(text));
 }
 
-char *xstrndup(const char *text, size_t length) {
+char *must_strndup(const char *text, size_t length) {
     return allocated(strndup(text, length));
 }
 
-char *xasprintf(const char *format, ...) {
+char *must_asprintf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    char *text = must_vasprintf(format, arguments);
     va_end(arguments);
     return text;
 }
 
-char *xvasprintf(const char *format, va_list arguments) {
+char *must_vasprintf(const char *format, va_list arguments) {
     char *text;
     if (vasprintf(&text, format, arguments) < 0)
         out_of_memory();

@@ -39,7 +39,7 @@ static struct character character_at(const char *bytes) {
 }
 
 static char *escape(const char *bytes, bool only_invalid, const char *also) {
-    char *text = xmalloc(ESCAPE_LENGTH * strlen(bytes) + 1);
+    char *text = must_malloc(ESCAPE_LENGTH * strlen(bytes) + 1);
     char *end = text;
     while (*bytes) {
         struct character character = character_at(bytes);
@@ -86,9 +86,9 @@ char *text_shorten(const char *printable, size_t width) {
     static const char ellipsis[] = "...";
     size_t whole = text_width(printable);
     if (whole <= width)
-        return xstrdup(printable);
+        return must_strdup(printable);
     if (width <= strlen(ellipsis))
-        return xstrndup(ellipsis, width);
+        return must_strndup(ellipsis, width);
 
     size_t tail_width = (width - strlen(ellipsis)) / 3;
     size_t head_width = width - strlen(ellipsis) - tail_width;
@@ -97,21 +97,21 @@ char *text_shorten(const char *printable, size_t width) {
     const char *tail = advance(printable, &before_tail);
     if (before_tail) /* a wide character straddles the cut */
         tail += character_at(tail).length;
-    return xasprintf("%.*s%s%s", (int)(head_end - printable), printable, ellipsis, tail);
+    return must_asprintf("%.*s%s%s", (int)(head_end - printable), printable, ellipsis, tail);
 }
 
 char *shell_quote(const char *word) {
     static const char plain[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
     if (*word && !word[strspn(word, plain)])
-        return xstrdup(word);
+        return must_strdup(word);
 
     CLEANUP_FREE char *printable = text_printable(word);
     if (strcmp(printable, word) != 0) {
         CLEANUP_FREE char *escaped = escape(word, false, "'\\");
-        return xasprintf("$'%s'", escaped);
+        return must_asprintf("$'%s'", escaped);
     }
     static const char apostrophe[] = "'\\''";
-    char *quoted = xmalloc(strlen(apostrophe) * strlen(word) + sizeof "''");
+    char *quoted = must_malloc(strlen(apostrophe) * strlen(word) + sizeof "''");
     char *end = stpcpy(quoted, "'");
     for (; *word; word++)
         end = *word == '\'' ? stpcpy(end, apostrophe) : mempcpy(end, word, 1);

@@ -1,5 +1,5 @@
-add_executable(tacho export.c input.c main.c messages.c options.c output.c report.c)
+add_executable(tacho count.c export.c input.c main.c messages.c options.c output.c report.c)
 target_compile_definitions(tacho PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tacho PRIVATE tacho_formats tacho_present tacho_store)
+target_link_libraries(tacho PRIVATE tacho_collect tacho_formats tacho_present tacho_store)
 set_target_properties(tacho PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
 install(TARGETS tacho RUNTIME DESTINATION bin)

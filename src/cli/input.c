@@ -27,7 +27,7 @@ static char *find_newest(void) {
             newest_time = status.st_mtim;
         }
     }
-    return newest ? xstrdup(newest) : NULL;
+    return newest ? must_strdup(newest) : NULL;
 }
 
 static struct error *load_one(const char *path, const char *output, struct profile **loaded) {
@@ -65,7 +65,7 @@ struct error *choose_event(const struct profile *profile, const char *name, even
     CLEANUP_FREE char *known = NULL;
     array_for_each (event, &profile->events) {
         CLEANUP_FREE char *before = known;
-        known = xasprintf("%s %s", before ?: "", profile_text(profile, event->name));
+        known = must_asprintf("%s %s", before ?: "", profile_text(profile, event->name));
     }
     return error_create("the profile has no event '%s'; it has%s", name, known ?: " none");
 }

@@ -7,6 +7,7 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
+    &count_command,
     &report_command,
     &export_command,
 };

@@ -7,7 +7,7 @@
 void print_message(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    CLEANUP_FREE char *message = xvasprintf(format, arguments);
+    CLEANUP_FREE char *message = must_vasprintf(format, arguments);
     va_end(arguments);
     CLEANUP_FREE char *printable = text_printable(message);
     fprintf(stderr, "tacho: %s\n", printable);

@@ -33,7 +33,7 @@ void arguments_init(struct arguments *arguments, const struct command *command, 
 void usage_error(const struct arguments *arguments, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    char *message = xvasprintf(format, values);
+    char *message = must_vasprintf(format, values);
     va_end(values);
     print_message("%s (see 'tacho %s --help')", message, arguments->command->name);
     free(message);

@@ -47,7 +47,7 @@ static void write_name(struct writer *writer, const char *key, enum name_kind ki
         return;
     }
     writer->introduced[kind].items[id] = true;
-    CLEANUP_FREE char *label = xasprintf("%s%s", *name ? name : "???", qualifier);
+    CLEANUP_FREE char *label = must_asprintf("%s%s", *name ? name : "???", qualifier);
     write_text_line(writer, " ", label);
 }
 
@@ -128,7 +128,7 @@ static bool is_written(const struct writer *writer, const struct site *site) {
 }
 
 static void write_body(struct writer *writer) {
-    CLEANUP_FREE bool *started = xcalloc(writer->profile->functions.count, sizeof *started);
+    CLEANUP_FREE bool *started = must_calloc(writer->profile->functions.count, sizeof *started);
     const struct site *previous = NULL;
     array_for_each (site, &writer->sites.rows) {
         if (is_written(writer, site) && !ferror(writer->stream)) {
@@ -192,16 +192,17 @@ static struct error *check_limits(struct writer *writer) {
             if (cost_or_zero(site->costs[*id]) < 0)
                 return error_create("event %s has negative costs, which the callgrind format cannot hold", name);
         if (event->scale != 1)
-            array_push(&writer->job->notes,
-                       xasprintf("costs of %s are multiplied by %" PRIu32 " to make them whole", name, event->scale));
+            array_push(
+                &writer->job->notes,
+                must_asprintf("costs of %s are multiplied by %" PRIu32 " to make them whole", name, event->scale));
     }
     size_t uncounted = 0;
     array_for_each (site, &writer->sites.rows)
         uncounted += site->callee != NO_CALLEE && site->calls <= 0 && has_cost(writer, site);
     if (uncounted)
         array_push(&writer->job->notes,
-                   xasprintf("call sites with a cost but no counted call are written as one call each (%zu in all)",
-                             uncounted));
+                   must_asprintf("call sites with a cost but no counted call are written as one call each (%zu in all)",
+                                 uncounted));
     return NULL;
 }
 

@@ -19,11 +19,11 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                 format_cost(profile, report->event, inclusive),
                 format_percent(inclusive, total),
                 format_count(row->calls),
-                xstrdup(function_name(profile, row->function)),
+                must_strdup(function_name(profile, row->function)),
                 short_place(profile, function->file, function->line, 0, 0),
                 short_place(profile, 0, 0, function->object, 0),
             },
-        .suffix = xstrdup(label_qualifier(&report->labels, row->function)),
+        .suffix = must_strdup(label_qualifier(&report->labels, row->function)),
     };
 }
 

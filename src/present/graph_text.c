@@ -14,8 +14,8 @@ struct wing {
 };
 
 static void wing_init(struct wing *wing, const struct report *report, const struct sites *sites, enum side side) {
-    wing->first = xcalloc(report->profile->functions.count, sizeof *wing->first);
-    wing->next = xcalloc(sites->rows.count, sizeof *wing->next);
+    wing->first = must_calloc(report->profile->functions.count, sizeof *wing->first);
+    wing->next = must_calloc(sites->rows.count, sizeof *wing->next);
     for (size_t link = sites->rows.count; link > 0; link--) {
         const struct site *site = &sites->rows.items[link - 1];
         if (site->calls == ABSENT && site->costs[report->event] == ABSENT)
@@ -42,11 +42,11 @@ static struct text_row site_row(const struct report *report, const struct site *
                 format_percent(cost, report->flat.totals[report->event]),
                 NULL,
                 format_count(site->calls),
-                xasprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
+                must_asprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
                 short_place(profile, site->file, site->line, profile->functions.items[site->function].object,
                             site->address),
             },
-        .suffix = xstrdup(label_qualifier(&report->labels, other)),
+        .suffix = must_strdup(label_qualifier(&report->labels, other)),
     };
 }
 
@@ -60,10 +60,10 @@ static struct text_row body_row(const struct report *report, const struct flat_r
                 format_percent(row->inclusive[report->event], report->flat.totals[report->event]),
                 format_percent(row->self[report->event], report->flat.totals[report->event]),
                 format_count(row->calls),
-                xstrdup(function_name(profile, row->function)),
+                must_strdup(function_name(profile, row->function)),
                 short_place(profile, function->file, function->line, function->object, 0),
             },
-        .suffix = xstrdup(label_qualifier(&report->labels, row->function)),
+        .suffix = must_strdup(label_qualifier(&report->labels, row->function)),
         .style = STYLE_BOLD,
     };
 }

@@ -14,10 +14,10 @@ enum { MOST_RUNS_SHOWN = 3, NANOSECONDS_PER_SECOND = 1000000000 };
 __attribute__((format(printf, 2, 3))) static void list_add(char **list, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    CLEANUP_FREE char *item = xvasprintf(format, arguments);
+    CLEANUP_FREE char *item = must_vasprintf(format, arguments);
     va_end(arguments);
     CLEANUP_FREE char *before = *list;
-    *list = xasprintf("%s%s%s", before ?: "", before ? ", " : "", item);
+    *list = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", item);
 }
 
 static void print_run(const struct profile *profile, const struct run *run, const struct terminal *terminal) {
@@ -65,9 +65,9 @@ char *describe_totals(const struct report *report) {
         processes += profile->processes.items[id].count ?: 1;
     const char *totals = costs ?: "no events";
     if (processes > 1)
-        return xasprintf("%s in %" PRIu64 " thread%s of %" PRIu64 " processes", totals, threads, plural(threads),
-                         processes);
-    return threads > 1 ? xasprintf("%s in %" PRIu64 " threads", totals, threads) : xstrdup(totals);
+        return must_asprintf("%s in %" PRIu64 " thread%s of %" PRIu64 " processes", totals, threads, plural(threads),
+                             processes);
+    return threads > 1 ? must_asprintf("%s in %" PRIu64 " threads", totals, threads) : must_strdup(totals);
 }
 
 bool print_header(const struct report *report, const struct terminal *terminal) {
@@ -100,6 +100,6 @@ void print_footer(const struct report *report, const struct terminal *terminal) 
 char *cost_title(const struct report *report, const char *kind) {
     const struct profile *profile = report->profile;
     CLEANUP_FREE char *title =
-        xasprintf("%s %s", kind, profile_text(profile, profile->events.items[report->event].name));
+        must_asprintf("%s %s", kind, profile_text(profile, profile->events.items[report->event].name));
     return text_printable(title);
 }

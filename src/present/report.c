@@ -18,12 +18,12 @@ void report_init(struct report *report, const struct profile *profile, event_id 
     flat_init(&report->flat, profile);
     labels_init(&report->labels, profile, &report->flat, UNIQUE_IN_PROFILE);
     array_for_each (warning, &profile->warnings)
-        array_push(&report->warnings, xstrdup(profile_text(profile, warning->text)));
+        array_push(&report->warnings, must_strdup(profile_text(profile, warning->text)));
     size_t estimated = report->flat.estimated;
     if (estimated)
         array_push(&report->warnings,
-                   xasprintf("no inclusive cost was recorded for %zu function%s: it is estimated from calls", estimated,
-                             plural(estimated)));
+                   must_asprintf("no inclusive cost was recorded for %zu function%s: it is estimated from calls",
+                                 estimated, plural(estimated)));
 }
 
 void report_deinit(struct report *report) {

@@ -11,7 +11,7 @@ static void print_warning(const struct terminal *terminal, const char *text) {
 }
 
 static void print_next_commands(const struct terminal *terminal, const char *path) {
-    CLEANUP_FREE char *never_an_option = xasprintf("%s%s", *path == '-' ? "./" : "", path);
+    CLEANUP_FREE char *never_an_option = must_asprintf("%s%s", *path == '-' ? "./" : "", path);
     CLEANUP_FREE char *quoted = shell_quote(never_an_option);
     terminal_line(terminal, STYLE_BOLD, "More functions: ", "tacho report %s", quoted);
     terminal_line(terminal, STYLE_BOLD, "Who calls them: ", "tacho report --view graph %s", quoted);

@@ -94,7 +94,7 @@ static char *fitted_cell(const char *cell, const char *suffix, size_t width) {
     size_t least_for_cell = smaller(text_width(cell), width / 3);
     CLEANUP_FREE char *end = text_shorten(suffix, width - least_for_cell);
     CLEANUP_FREE char *start = text_shorten(cell, width - text_width(end));
-    return xasprintf("%s%s", start, end);
+    return must_asprintf("%s%s", start, end);
 }
 
 static void print_row(const struct text_table *table, const struct layout *layout, const struct text_row *row,

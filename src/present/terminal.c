@@ -29,7 +29,7 @@ void terminal_write(const struct terminal *terminal, enum style style, const cha
 void terminal_line(const struct terminal *terminal, enum style style, const char *prefix, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    CLEANUP_FREE char *text = xvasprintf(format, arguments);
+    CLEANUP_FREE char *text = must_vasprintf(format, arguments);
     va_end(arguments);
     CLEANUP_FREE char *printable = text_printable(text);
     terminal_write(terminal, style, prefix);

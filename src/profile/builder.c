@@ -101,7 +101,7 @@ void profile_add_usage(struct profile *profile, run_id run, const char *name, in
 void profile_warn(struct profile *profile, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    char *text = must_vasprintf(format, arguments);
     va_end(arguments);
     profile_intern_row(profile, TABLE_WARNINGS, &(struct warning){profile_string(profile, text)});
     free(text);

@@ -6,8 +6,8 @@
 #include "profile/index.h"
 
 struct profile *profile_create(void) {
-    struct profile *profile = xcalloc(1, sizeof *profile);
-    profile->index = xcalloc(1, sizeof *profile->index);
+    struct profile *profile = must_calloc(1, sizeof *profile);
+    profile->index = must_calloc(1, sizeof *profile->index);
     interner_add(&profile->strings, "", 0);
     for_each_table (table)
         if (table->has_unknown_row)

@@ -23,7 +23,7 @@ struct binary {
 };
 
 static struct binary *binary_create(struct elf_file *file) {
-    struct binary *binary = xcalloc(1, sizeof *binary);
+    struct binary *binary = must_calloc(1, sizeof *binary);
     binary->file = file;
     if (!has_debug_sections(file))
         binary->debug_file = find_debug_file(file, &binary->damage);

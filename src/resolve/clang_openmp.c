@@ -112,5 +112,5 @@ char *clang_outlined_name(const struct unit *unit, const struct elf_file *file, 
     if (parent == NO_SCOPE)
         return NULL;
     CLEANUP_FREE char *name = source_name(unit_scope_symbol(unit, parent), (struct name_hints){0});
-    return xasprintf("%s [OpenMP %s %u]", name, kind->note, number_within(unit, file, body, parent));
+    return must_asprintf("%s [OpenMP %s %u]", name, kind->note, number_within(unit, file, body, parent));
 }

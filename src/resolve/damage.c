@@ -7,6 +7,6 @@ void damage_note(struct damage *damage, const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    damage->first = xvasprintf(format, arguments);
+    damage->first = must_vasprintf(format, arguments);
     va_end(arguments);
 }

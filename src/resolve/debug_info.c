@@ -88,7 +88,7 @@ struct debug_info *debug_info_create(struct elf_file *file, const struct functio
                                      struct damage *damage) {
     if (!has_debug_sections(file))
         return NULL;
-    struct debug_info *info = xcalloc(1, sizeof *info);
+    struct debug_info *info = must_calloc(1, sizeof *info);
     info->source.functions = functions;
     info->source.damage = damage;
     info->source.dwarf = open_dwarf(info, file);

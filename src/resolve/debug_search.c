@@ -26,16 +26,16 @@ static bool matches(const struct search *search, const struct elf_file *candidat
 /* Adds DEBUG_DIR/FOLDER/NAME for each of the user's debug folders, then the system's. */
 static void add_under_debug_dirs(struct search *search, const char *folder, const char *name) {
     const char *user_dirs = getenv("TACHO_DEBUG_DIRS");
-    CLEANUP_FREE char *dirs = xasprintf("%s:" SYSTEM_DEBUG_DIR, user_dirs ? user_dirs : "");
+    CLEANUP_FREE char *dirs = must_asprintf("%s:" SYSTEM_DEBUG_DIR, user_dirs ? user_dirs : "");
     char *rest = NULL;
     for (char *dir = strtok_r(dirs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest))
-        array_push(&search->paths, xasprintf("%s%s/%s", dir, folder, name));
+        array_push(&search->paths, must_asprintf("%s%s/%s", dir, folder, name));
 }
 
 static void add_build_id_paths(struct search *search) {
     if (!*search->build_id)
         return;
-    CLEANUP_FREE char *name = xasprintf("%.2s/%s.debug", search->build_id, search->build_id + 2);
+    CLEANUP_FREE char *name = must_asprintf("%.2s/%s.debug", search->build_id, search->build_id + 2);
     add_under_debug_dirs(search, "/.build-id", name);
 }
 
@@ -43,8 +43,8 @@ static void add_build_id_paths(struct search *search) {
 static char *folder_of(const char *path) {
     CLEANUP_FREE char *real = realpath(path, NULL);
     if (!real)
-        real = xstrdup(path);
-    return xstrdup(dirname(real));
+        real = must_strdup(path);
+    return must_strdup(dirname(real));
 }
 
 static struct elf_file *finish_search(struct search *search, struct damage *damage) {
@@ -76,8 +76,8 @@ struct elf_file *find_debug_file(const struct elf_file *file, struct damage *dam
     if (name) {
         search.has_crc = true;
         CLEANUP_FREE char *folder = folder_of(file->path);
-        array_push(&search.paths, xasprintf("%s/%s", folder, name));
-        array_push(&search.paths, xasprintf("%s/.debug/%s", folder, name));
+        array_push(&search.paths, must_asprintf("%s/%s", folder, name));
+        array_push(&search.paths, must_asprintf("%s/.debug/%s", folder, name));
         add_under_debug_dirs(&search, folder, name);
         add_under_debug_dirs(&search, "", name);
     }
@@ -101,7 +101,7 @@ struct elf_file *find_alt_file(const struct elf_file *file, struct damage *damag
     if (strncmp(name, SYSTEM_DEBUG_DIR "/", sizeof SYSTEM_DEBUG_DIR) == 0)
         add_under_debug_dirs(&search, "", name + sizeof SYSTEM_DEBUG_DIR);
     else
-        array_push(&search.paths, *name == '/' ? xstrdup(name) : xasprintf("%s/%s", folder, name));
+        array_push(&search.paths, *name == '/' ? must_strdup(name) : must_asprintf("%s/%s", folder, name));
     add_under_debug_dirs(&search, "", basename((char *)name));
     return finish_search(&search, damage);
 }

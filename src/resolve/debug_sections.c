@@ -101,7 +101,7 @@ void move_discarded_lines(struct elf_file *file) {
     Elf_Data *data = section ? elf_getdata(elf_getscn(file->elf, section - file->sections.items), NULL) : NULL;
     if (!data || !data->d_buf)
         return;
-    uint8_t *copy = memcpy(xmalloc(data->d_size + 1), data->d_buf, data->d_size);
+    uint8_t *copy = memcpy(must_malloc(data->d_size + 1), data->d_buf, data->d_size);
     array_push(&file->buffers, copy);
     data->d_buf = copy;
     for (uint8_t *at = copy; (at = memmem(at, data->d_size - (at - copy), set_address_zero, sizeof set_address_zero));)

@@ -1,4 +1,5 @@
-/* C++ and Rust symbols, demangled by libiberty. It has a file to itself because libiberty declares its own xmalloc. */
+/* C++ and Rust symbols, demangled by libiberty. It has a file to itself because libiberty declares its own must_malloc.
+ */
 #pragma once
 
 /* NULL for any other symbol. The caller frees the result. */

@@ -16,13 +16,13 @@ static void start_libelf(void) {
 static struct elf_file *new_file(const char *path) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
-    struct elf_file *file = xcalloc(1, sizeof *file);
-    file->path = xstrdup(path);
+    struct elf_file *file = must_calloc(1, sizeof *file);
+    file->path = must_strdup(path);
     return file;
 }
 
 char *build_id_text(const uint8_t *bytes, size_t size) {
-    char *text = xcalloc(2 * size + 1, 1);
+    char *text = must_calloc(2 * size + 1, 1);
     for (size_t i = 0; i < size; i++)
         (void)snprintf(text + 2 * i, 3, "%02x", bytes[i]);
     return text;
@@ -81,7 +81,7 @@ void elf_file_forget_descriptor(struct elf_file *file) {
 
 struct error *elf_file_create_from_image(struct span image, const char *name, struct elf_file **result) {
     CLEANUP_ELF_FILE struct elf_file *file = new_file(name);
-    char *copy = memcpy(xmalloc(image.size + 1), image.bytes, image.size);
+    char *copy = memcpy(must_malloc(image.size + 1), image.bytes, image.size);
     array_push(&file->buffers, copy);
     file->elf = elf_memory(copy, image.size);
     TRY(read_headers(file));

@@ -46,9 +46,9 @@ struct site {
 /* A radix sort, since qsort would take most of the time that opening a large binary may take. */
 static uint32_t *order_by_address(const struct landmarks *landmarks) {
     size_t count = landmarks->all.count;
-    CLEANUP_FREE uint64_t *starts = xcalloc(count + 1, sizeof *starts);
-    CLEANUP_FREE uint32_t *spare = xcalloc(count + 1, sizeof *spare);
-    uint32_t *order = xcalloc(count + 1, sizeof *order);
+    CLEANUP_FREE uint64_t *starts = must_calloc(count + 1, sizeof *starts);
+    CLEANUP_FREE uint32_t *spare = must_calloc(count + 1, sizeof *spare);
+    uint32_t *order = must_calloc(count + 1, sizeof *order);
     uint64_t varying_bits = 0;
     for (uint32_t i = 0; i < count; i++) {
         order[i] = i;
@@ -228,8 +228,8 @@ static void sweep_segment(struct sweep *sweep, const struct landmarks *landmarks
 /* Gives each cold part's ranges to its parent, and removes it from the functions. */
 static void join_cold_parts(struct sweep *sweep) {
     struct function_map *map = sweep->map;
-    CLEANUP_FREE uint32_t *parents = xcalloc(map->functions.count, sizeof *parents);
-    CLEANUP_FREE bool *is_parent = xcalloc(map->functions.count, sizeof *is_parent);
+    CLEANUP_FREE uint32_t *parents = must_calloc(map->functions.count, sizeof *parents);
+    CLEANUP_FREE bool *is_parent = must_calloc(map->functions.count, sizeof *is_parent);
     array_for_each (link, &sweep->cold_links) {
         const struct code_range *range = function_map_find(map, link->parent);
         if (!range || range->is_plt || range->function == link->function || parents[range->function] ||
@@ -239,7 +239,7 @@ static void join_cold_parts(struct sweep *sweep) {
         is_parent[range->function] = true;
         map->functions.items[range->function].size += map->functions.items[link->function].size;
     }
-    CLEANUP_FREE uint32_t *new_indexes = xcalloc(map->functions.count, sizeof *new_indexes);
+    CLEANUP_FREE uint32_t *new_indexes = must_calloc(map->functions.count, sizeof *new_indexes);
     uint32_t kept = 0;
     for (size_t old = 0; old < map->functions.count; old++) {
         if (!parents[old]) {

@@ -18,7 +18,7 @@ void locator_init(struct locator *locator, struct profile *profile, const struct
                                 .functions = functions,
                                 .object_name = basename(file->path),
                                 .object = profile_intern_object(profile, object),
-                                .function_ids = xcalloc(functions->functions.count, sizeof(function_id))};
+                                .function_ids = must_calloc(functions->functions.count, sizeof(function_id))};
 }
 
 void locator_deinit(struct locator *locator) {
@@ -32,7 +32,7 @@ static char *full_path(struct source_place place) {
     size_t length = place.directory ? strlen(place.directory) : 0;
     bool is_joined = length == 0 || *place.file == '/' ||
                      (strncmp(place.file, place.directory, length) == 0 && place.file[length] == '/');
-    char *path = is_joined ? xstrdup(place.file) : xasprintf("%s/%s", place.directory, place.file);
+    char *path = is_joined ? must_strdup(place.file) : must_asprintf("%s/%s", place.directory, place.file);
     /* `..` stays: what it means depends on symbolic links. */
     for (char *dot = strstr(path, "/./"); dot; dot = strstr(dot, "/./"))
         memmove(dot, dot + 2, strlen(dot + 2) + 1);
@@ -63,17 +63,17 @@ static char *function_name(const struct locator *locator, uint32_t index, const 
                            uint32_t body) {
     const struct code_function *code = &locator->functions->functions.items[index];
     if (index == FUNCTION_OUTSIDE_CODE)
-        return xasprintf("%s [outside its code]", locator->object_name);
+        return must_asprintf("%s [outside its code]", locator->object_name);
     if (code->is_plt)
-        return xasprintf("%s [%s]", locator->object_name, symbol);
+        return must_asprintf("%s [%s]", locator->object_name, symbol);
     if (!*symbol)
-        return xasprintf("%s+0x%" PRIx64, locator->object_name, code->entry);
+        return must_asprintf("%s+0x%" PRIx64, locator->object_name, code->entry);
     char *outlined =
         body != NO_SCOPE && is_clang_outlined(symbol) ? clang_outlined_name(unit, locator->file, body) : NULL;
     if (outlined)
         return outlined;
     CLEANUP_FREE char *name = source_name(symbol, hints_from(unit, body));
-    return code->is_ifunc_resolver ? xasprintf("%s [ifunc resolver]", name) : TAKE(name);
+    return code->is_ifunc_resolver ? must_asprintf("%s [ifunc resolver]", name) : TAKE(name);
 }
 
 static function_id intern_function(struct locator *locator, struct function function, const char *name,
@@ -112,7 +112,7 @@ static function_id add_inlined_function(struct locator *locator, const struct un
     if (id != MAP_MISSING)
         return id;
     const char *symbol = unit_scope_symbol(unit, scope);
-    CLEANUP_FREE char *name = symbol ? source_name(symbol, hints_from(unit, scope)) : xstrdup("[inlined]");
+    CLEANUP_FREE char *name = symbol ? source_name(symbol, hints_from(unit, scope)) : must_strdup("[inlined]");
     id = intern_function(locator, (struct function){0}, name, symbol, unit_declaration_place(unit, scope));
     map_set(&locator->inlined_by_origin, (uintptr_t)origin.addr, id);
     return id;

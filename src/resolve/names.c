@@ -73,20 +73,20 @@ static char *module_procedure_name(const char *symbol) {
     const char *name = separator + strlen("_MOD_");
     const char *dot = memchr(module, '.', (size_t)(separator - module));
     if (dot)
-        return xasprintf("%.*s::%.*s::%s", (int)(dot - module), module, (int)(separator - dot - 1), dot + 1, name);
-    return xasprintf("%.*s::%s", (int)(separator - module), module, name);
+        return must_asprintf("%.*s::%.*s::%s", (int)(dot - module), module, (int)(separator - dot - 1), dot + 1, name);
+    return must_asprintf("%.*s::%s", (int)(separator - module), module, name);
 }
 
 static char *fortran_name(const char *symbol, struct name_hints hints) {
     if (strcmp(symbol, "MAIN__") == 0)
-        return xstrdup(hints.main_program ? hints.main_program : symbol);
+        return must_strdup(hints.main_program ? hints.main_program : symbol);
     size_t length = strcspn(symbol, ".");
     if (symbol[length] == '.')
-        return number_length(symbol + length) ? xstrndup(symbol, length) : xstrdup(symbol);
+        return number_length(symbol + length) ? must_strndup(symbol, length) : must_strdup(symbol);
     if (hints.declared_name && strncmp(symbol, hints.declared_name, strlen(hints.declared_name)) == 0 &&
         symbol[strlen(hints.declared_name) + strspn(symbol + strlen(hints.declared_name), "_")] == '\0')
-        return xstrdup(hints.declared_name);
-    return xstrndup(symbol, length - (length > 1 && symbol[length - 1] == '_'));
+        return must_strdup(hints.declared_name);
+    return must_strndup(symbol, length - (length > 1 && symbol[length - 1] == '_'));
 }
 
 static char *plain_name(const char *symbol, struct name_hints hints) {
@@ -94,13 +94,13 @@ static char *plain_name(const char *symbol, struct name_hints hints) {
     if (!name)
         name = module_procedure_name(symbol);
     if (!name)
-        name = hints.is_fortran ? fortran_name(symbol, hints) : xstrdup(symbol);
+        name = hints.is_fortran ? fortran_name(symbol, hints) : must_strdup(symbol);
     return name;
 }
 
 char *source_name(const char *symbol, struct name_hints hints) {
     const char *rest = find_suffixes(symbol);
-    CLEANUP_FREE char *stem = xstrndup(symbol, (size_t)(rest - symbol));
+    CLEANUP_FREE char *stem = must_strndup(symbol, (size_t)(rest - symbol));
     char *name = plain_name(stem, hints);
     for (const struct suffix *suffix = suffix_at(rest); suffix; suffix = suffix_at(rest)) {
         const char *start = rest;
@@ -110,10 +110,10 @@ char *source_name(const char *symbol, struct name_hints hints) {
             continue;
         CLEANUP_FREE char *before = name;
         if (suffix->meaning == CLONE)
-            name = xasprintf("%s [clone %.*s]", before, (int)(rest - start - 1), start + 1);
+            name = must_asprintf("%s [clone %.*s]", before, (int)(rest - start - 1), start + 1);
         else
-            name =
-                xasprintf("%s [%s %lu]", before, suffix->note, rest > number ? strtoul(number + 1, NULL, 10) + 1 : 1);
+            name = must_asprintf("%s [%s %lu]", before, suffix->note,
+                                 rest > number ? strtoul(number + 1, NULL, 10) + 1 : 1);
     }
     return name;
 }

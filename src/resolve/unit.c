@@ -104,7 +104,7 @@ static void check_refused_split_file(const struct unit *unit, Dwarf_Die *skeleto
     if (!name)
         return;
     CLEANUP_FREE char *path =
-        *name == '/' || !unit->directory ? xstrdup(name) : xasprintf("%s/%s", unit->directory, name);
+        *name == '/' || !unit->directory ? must_strdup(name) : must_asprintf("%s/%s", unit->directory, name);
     if (access(path, R_OK) == 0)
         damage_note(damage, "%s is damaged or from another build", path);
 }
@@ -123,7 +123,7 @@ static void read_lines(struct unit_source *source, struct unit *unit, Dwarf_Die 
 }
 
 struct unit *unit_create(struct unit_source *source, Dwarf_Off offset) {
-    struct unit *unit = xcalloc(1, sizeof *unit);
+    struct unit *unit = must_calloc(1, sizeof *unit);
     Dwarf_Die die;
     Dwarf_Die split;
     uint8_t type = 0;

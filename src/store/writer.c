@@ -49,15 +49,15 @@ static struct error *write_all(const struct store_writer *writer, const void *da
 }
 
 struct error *store_writer_create(int fd, const char *name, struct store_writer **created) {
-    CLEANUP_STORE_WRITER struct store_writer *writer = xcalloc(1, sizeof *writer);
+    CLEANUP_STORE_WRITER struct store_writer *writer = must_calloc(1, sizeof *writer);
     writer->fd = fd;
-    writer->name = xstrdup(name);
+    writer->name = must_strdup(name);
     writer->compressor = allocated(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
-    writer->differences = xmalloc(MAX_FRAME_COLUMNS * sizeof *writer->differences);
-    writer->message = xmalloc(STORE_MAX_MESSAGE);
-    writer->packed = xmalloc(sizeof(struct frame_header) + MAX_PACKED);
+    writer->differences = must_malloc(MAX_FRAME_COLUMNS * sizeof *writer->differences);
+    writer->message = must_malloc(STORE_MAX_MESSAGE);
+    writer->packed = must_malloc(sizeof(struct frame_header) + MAX_PACKED);
     writer->strings_written = 1;
     for_each_table (table)
         writer->rows_written[table - profile_tables] = table->has_unknown_row;
@@ -145,7 +145,7 @@ static struct error *write_table_frame(struct store_writer *writer, const struct
                                        const struct table *table, size_t first, size_t count) {
     const ProtobufCFieldDescriptor *field = wire_table(table);
     const ProtobufCMessageDescriptor *descriptor = field->descriptor;
-    CLEANUP_FREE ProtobufCMessage *body = xmalloc(descriptor->sizeof_message);
+    CLEANUP_FREE ProtobufCMessage *body = must_malloc(descriptor->sizeof_message);
     protobuf_c_message_init(descriptor, body);
     __auto_type scratch = writer->differences;
     for_each_column (column, table) {

@@ -68,7 +68,7 @@ static void print_location(const struct profile *profile, const struct location 
 /* In two calls, since ids and warnings must carry over from one to the next. */
 static void print_locations(struct binary *binary, const number_list *addresses) {
     CLEANUP_PROFILE struct profile *profile = profile_create();
-    CLEANUP_FREE location_id *ids = xcalloc(addresses->count + 1, sizeof *ids);
+    CLEANUP_FREE location_id *ids = must_calloc(addresses->count + 1, sizeof *ids);
     size_t half = addresses->count / 2;
     binary_warm_up(binary, addresses->items, half);
     binary_locate(binary, profile, addresses->items, half, ids);
@@ -90,7 +90,7 @@ static double lap_milliseconds(void) {
 
 static void print_times(struct binary *binary, const number_list *addresses, double open_time) {
     CLEANUP_PROFILE struct profile *profile = profile_create();
-    CLEANUP_FREE location_id *ids = xcalloc(addresses->count + 1, sizeof *ids);
+    CLEANUP_FREE location_id *ids = must_calloc(addresses->count + 1, sizeof *ids);
     lap_milliseconds();
     binary_load_debug_info(binary);
     double load_time = lap_milliseconds();

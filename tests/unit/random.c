@@ -70,7 +70,7 @@ static void add_facts(struct profile *profile) {
 
 void grow_randomly(struct profile *profile, size_t size) {
     if (profile->events.count < 8) {
-        CLEANUP_FREE char *name = xasprintf("event%zu", profile->events.count);
+        CLEANUP_FREE char *name = must_asprintf("event%zu", profile->events.count);
         profile_add_event(profile, name, "count", NULL, 1);
     }
     for (size_t i = 0; i < size; i++) {

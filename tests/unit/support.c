@@ -61,7 +61,7 @@ char *file_contents(const char *path, size_t *size) {
     assert_non_null(file);
     struct stat status;
     assert_int_equal(fstat(fileno(file), &status), 0);
-    char *bytes = xcalloc(status.st_size + 1, 1);
+    char *bytes = must_calloc(status.st_size + 1, 1);
     assert_int_equal(fread(bytes, 1, status.st_size, file), status.st_size);
     fclose(file);
     if (size)

@@ -47,7 +47,7 @@ TEST(the_map_agrees_with_an_array) {
 TEST(equal_strings_get_one_id) {
     CLEANUP_INTERNER struct interner interner = {0};
     for (uint32_t i = 0; i < 6000; i++) {
-        CLEANUP_FREE char *text = xasprintf("a long enough name %u", i % 3000);
+        CLEANUP_FREE char *text = must_asprintf("a long enough name %u", i % 3000);
         assert_int_equal(interner_add(&interner, text, strlen(text)), i % 3000);
         assert_string_equal(interner_text(&interner, i % 3000), text);
     }

@@ -18,7 +18,7 @@ static char *annotate(const struct profile *profile, const char *options) {
     struct memory_file listing = memory_file_create("", 0);
     struct memory_file complaints = memory_file_create("", 0);
     assert_ok(export_to(profile, exported.path));
-    CLEANUP_FREE char *command = xasprintf(
+    CLEANUP_FREE char *command = must_asprintf(
         "cd \"$(mktemp -d)\" && for f in main.c a.c a.h b.c b.h; do seq 9 >$f; done && touch -t 200001010000 * && "
         "callgrind_annotate --threshold=100 --show-percs=no %s %s 2>%s | tr -s ' ' >%s; rm ./*.[ch] && rmdir \"$PWD\"",
         options, exported.path, complaints.path, listing.path);

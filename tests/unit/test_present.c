@@ -45,7 +45,7 @@ static char *summarise(const struct profile *profile, const char *path, bool qui
 
 /* Set UPDATE_GOLDEN to accept new text, and read the difference before committing it. */
 static void assert_golden(char *text, const char *name) {
-    CLEANUP_FREE char *path = xasprintf(GOLDEN_FOLDER "/%s", name);
+    CLEANUP_FREE char *path = must_asprintf(GOLDEN_FOLDER "/%s", name);
     if (getenv("UPDATE_GOLDEN")) {
         CLEANUP_FCLOSE FILE *file = allocated(fopen(path, "w"));
         fputs(text, file);

@@ -57,7 +57,7 @@ TEST(profiles_of_any_size_round_trip) {
 
 TEST(the_longest_strings_round_trip) {
     CLEANUP_PROFILE struct profile *profile = profile_create();
-    CLEANUP_FREE char *text = xcalloc(PROFILE_MAX_STRING + 2, 1);
+    CLEANUP_FREE char *text = must_calloc(PROFILE_MAX_STRING + 2, 1);
     for (int letter = 'a'; letter < 'f'; letter++) {
         memset(text, letter, PROFILE_MAX_STRING + 1);
         assert_int_equal(strlen(profile_text(profile, profile_string(profile, text))), PROFILE_MAX_STRING);
@@ -212,7 +212,7 @@ TEST(other_files_are_named_for_what_they_are) {
 }
 
 TEST(a_frame_past_the_limit_is_refused) {
-    CLEANUP_FREE char *zeros = xcalloc(STORE_MAX_MESSAGE + 1, 1);
+    CLEANUP_FREE char *zeros = must_calloc(STORE_MAX_MESSAGE + 1, 1);
     struct {
         struct file_header file;
         struct frame_header frame;

@@ -1,0 +1,127 @@
+#include "collect/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "collect/machine.h"
+
+static struct error *expand(const char *pattern, pid_t pid, char **path) {
+    size_t size;
+    uint32_t rank = 0;
+    bool lacks_rank = find_mpi_rank(&rank) && !strstr(pattern, "%r");
+    const char *extension = strrchr(basename(pattern), '.') ?: strchr(pattern, '\0');
+    CLEANUP_FCLOSE FILE *stream = allocated(open_memstream(path, &size));
+    for (const char *at = pattern;; at++) {
+        if (at == extension && lacks_rank)
+            fprintf(stream, ".rank%u", rank);
+        if (!*at)
+            return NULL;
+        if (*at != '%' || *++at == '%')
+            fputc(*at, stream);
+        else if (*at == 'p')
+            fprintf(stream, "%d", pid);
+        else if (*at == 'h')
+            fputs(host_name(), stream);
+        else if (*at == 'r')
+            fprintf(stream, "%u", rank);
+        else
+            return error_create("-o %s: only %%p, %%h, %%r and %%%% can follow a %%", pattern);
+    }
+}
+
+static int create(struct destination *destination) {
+    destination->fd = open(destination->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    destination->is_new = destination->fd >= 0;
+    return destination->is_new ? 0 : errno;
+}
+
+static struct error *open_default(struct destination *destination, const char *program, pid_t pid) {
+    enum { LONGEST_STEM = 200 };
+    for (unsigned attempt = 1;; attempt++) {
+        CLEANUP_FREE char *pattern = attempt == 1 ? must_strdup("%p.tacho") : must_asprintf("%%p-%u.tacho", attempt);
+        CLEANUP_FREE char *ending = NULL;
+        TRY(expand(pattern, pid, &ending));
+        free(destination->path);
+        destination->path = must_asprintf("%.*s.%s", LONGEST_STEM, basename(program), ending);
+        int error = create(destination);
+        if (error != EEXIST)
+            return error ? error_from_errno(error, "cannot write %s in this folder (-o names another place)",
+                                            destination->path)
+                         : NULL;
+    }
+}
+
+static bool is_same_file(int fd, const char *path) {
+    struct stat left, right;
+    return fstat(fd, &left) == 0 && stat(path, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+struct error *destination_init(struct destination *destination, const char *pattern, const char *program, pid_t pid) {
+    *destination = (struct destination){.fd = -1};
+    if (!pattern)
+        return open_default(destination, program, pid);
+    TRY(expand(pattern, pid, &destination->path));
+    if (create(destination) == EEXIST)
+        destination->fd = open(destination->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (destination->fd < 0)
+        return error_from_errno(errno, "cannot write %s", destination->path);
+    if (is_same_file(destination->fd, program))
+        return error_create("cannot write %s: it is the program to be profiled", destination->path);
+    return NULL;
+}
+
+void destination_deinit(struct destination *destination) {
+    if (!destination->path)
+        return;
+    if (destination->is_new && !destination->has_begun)
+        unlink(destination->path);
+    store_writer_destroy(destination->writer);
+    error_destroy(destination->failure);
+    cleanup_close(&destination->fd);
+    free(destination->path);
+}
+
+struct error *destination_begin(struct destination *destination) {
+    /* A device or a pipe has no length to cut. */
+    if (ftruncate(destination->fd, 0) != 0 && errno != EINVAL)
+        return error_from_errno(errno, "cannot write %s", destination->path);
+    TRY(store_writer_create(destination->fd, destination->path, &destination->writer));
+    destination->has_begun = true;
+    return NULL;
+}
+
+void destination_append(struct destination *destination, const struct profile *profile) {
+    if (!destination->failure)
+        destination->failure = store_writer_append(destination->writer, profile);
+}
+
+static struct error *write_whole(int fd, const char *path, const struct profile *profile) {
+    CLEANUP_STORE_WRITER struct store_writer *writer = NULL;
+    TRY(store_writer_create(fd, path, &writer));
+    return store_writer_finish(writer, profile);
+}
+
+static struct error *rescue(const struct error *failure, const struct profile *profile) {
+    CLEANUP_FREE char *path = must_asprintf("%s/rescued-XXXXXX.tacho", getenv("TMPDIR") ?: "/tmp");
+    CLEANUP_CLOSE int fd = mkostemps(path, (int)strlen(".tacho"), O_CLOEXEC);
+    CLEANUP_ERROR struct error *second = fd < 0 ? NULL : write_whole(fd, path, profile);
+    if (fd >= 0 && !second)
+        return error_create("%s; the whole profile was saved as %s instead", failure->message, path);
+    if (fd >= 0)
+        unlink(path);
+    return error_create("%s", failure->message);
+}
+
+struct error *destination_finish(struct destination *destination, const struct profile *profile) {
+    if (!destination->failure)
+        destination->failure = store_writer_finish(destination->writer, profile);
+    /* Network file systems report a full disk or quota only now. */
+    if (close(destination->fd) != 0 && !destination->failure)
+        destination->failure = error_from_errno(errno, "cannot write %s", destination->path);
+    destination->fd = -1;
+    return destination->failure ? rescue(destination->failure, profile) : NULL;
+}

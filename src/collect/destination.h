@@ -1,0 +1,32 @@
+/* The file that a run is written to. It is opened before the run, so that a bad path is refused at once, but an older
+ * file there is replaced only when the command has proved able to start. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "store/writer.h"
+
+#define CLEANUP_DESTINATION CLEANUP(destination_deinit)
+
+struct destination {
+    char *path;
+    int fd;
+    bool is_new, has_begun;
+    struct store_writer *writer;
+    struct error *failure; /* the first failed append */
+};
+
+/* The pattern may hold %p, %h, %r and %%. With NULL, the name is PROGRAM.PID.tacho, and no file is replaced. */
+MUST_CHECK struct error *destination_init(struct destination *destination, const char *pattern, const char *program,
+                                          pid_t pid);
+
+/* Removes a file that was created and never begun. */
+void destination_deinit(struct destination *destination);
+
+MUST_CHECK struct error *destination_begin(struct destination *destination);
+
+/* A failure is kept for destination_finish: the run goes on. */
+void destination_append(struct destination *destination, const struct profile *profile);
+
+/* If the file cannot be written, tries the temporary folder, and says so in the error. */
+MUST_CHECK struct error *destination_finish(struct destination *destination, const struct profile *profile);

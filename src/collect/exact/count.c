@@ -1,0 +1,90 @@
+#include "collect/exact/count.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/memory.h"
+#include "collect/exact/server.h"
+#include "collect/exact/wire.h"
+#include "collect/machine.h"
+#include "profile/builder.h"
+
+struct launch {
+    const struct engine_files *files;
+    int channel;
+    const char *path;
+    char *const *arguments;
+};
+
+static void start_engine(void *argument) {
+    const struct launch *launch = argument;
+    exec_engine(launch->files, launch->channel, launch->path, launch->arguments);
+    struct engine_request failure = {
+        .kind = ENGINE_FAILURE, .value = (uint64_t)errno, .text = "cannot start the engine"};
+    _exit(write(launch->channel, &failure, sizeof failure) < 0 ? EXIT_FAILURE : EXIT_OWN_FAILURE);
+}
+
+static void record_ending(struct profile *profile, run_id id, int status) {
+    struct run *run = &profile->runs.items[id];
+    run->ending = WIFEXITED(status) ? RUN_EXITED : RUN_KILLED;
+    run->status = (uint32_t)(WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    if (WIFSIGNALED(status))
+        profile_warn(profile, "the program was killed by signal %d (%s), and the counts end there", WTERMSIG(status),
+                     strsignal(WTERMSIG(status)));
+}
+
+static struct error *explain_false_start(const struct server *server, struct count_result *result) {
+    if (!server->notices.list.count)
+        return error_create("the engine was stopped before the command could start");
+    const struct notice *notice = server->notices.list.items;
+    if (notice->kind == ENGINE_CANNOT_RUN && WIFEXITED(result->status))
+        result->error_status = WEXITSTATUS(result->status);
+    return error_create("%s", notice->text);
+}
+
+static struct error *supervise(struct server *server, struct child *child, int channel, struct count_result *result) {
+    child_release(child);
+    TRY(server_run(server, child, channel));
+    result->status = child->status;
+    if (!server->scribe)
+        return explain_false_start(server, result);
+    struct profile *profile = server->harvest->profile;
+    record_ending(profile, server->harvest->run, child->status);
+    notices_warn(&server->notices, profile);
+    harvest_finish(server->harvest);
+    result->path = must_strdup(server->destination->path);
+    return destination_finish(server->destination, profile);
+}
+
+struct error *count_command_run(const struct count_request *request, struct count_result *result) {
+    *result = (struct count_result){.error_status = EXIT_NOT_FOUND};
+    CLEANUP_FREE char *path = NULL;
+    TRY(find_command(request->command[0], &path));
+    result->error_status = EXIT_OWN_FAILURE;
+
+    uint64_t capacity;
+    TRY(choose_engine_capacity(&capacity));
+    CLEANUP_ENGINE_FILES struct engine_files files;
+    TRY(engine_files_init(&files));
+    struct launch launch = {.files = &files, .path = path, .arguments = request->command};
+    int channel;
+    TRY(wire_create(&channel, &launch.channel));
+    CLEANUP_CHILD struct child child;
+    TRY(child_init(&child, start_engine, &launch));
+    close(launch.channel);
+    CLEANUP_DESTINATION struct destination destination;
+    TRY(destination_init(&destination, request->output, path, child.pid));
+
+    result->profile = profile_create();
+    profile_add_event(result->profile, "Ir", "count", "instructions executed", 1);
+    run_id run = add_run_here(result->profile, "count", request->command);
+    CLEANUP(catalog_deinit) struct catalog catalog;
+    catalog_init(&catalog);
+    CLEANUP(harvest_deinit) struct harvest harvest;
+    harvest_init(&harvest, result->profile, run, &catalog, child.pid);
+    struct server server = {&files, capacity, &catalog, &harvest, .destination = &destination};
+    struct error *error = supervise(&server, &child, channel, result);
+    notices_deinit(&server.notices);
+    return error;
+}

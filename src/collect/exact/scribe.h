@@ -1,0 +1,22 @@
+/* A thread that owns the profile while the program runs. It reads debug info, resolves names and writes the file, so
+ * that the engines' requests never wait for any of that. */
+#pragma once
+
+#include "collect/destination.h"
+#include "collect/exact/harvest.h"
+
+struct scribe;
+
+MUST_CHECK struct error *scribe_start(struct harvest *harvest, struct destination *destination,
+                                      struct scribe **started);
+
+/* Waits until all that it was given is in the profile, and frees the scribe. */
+void scribe_finish(struct scribe *scribe);
+
+/* The binary will be needed. */
+void scribe_prepare(struct scribe *scribe, struct binary *binary);
+
+void scribe_watch(struct scribe *scribe, struct image *image);
+
+/* Hands a watched image over for good. */
+void scribe_harvest(struct scribe *scribe, struct image *image, bool is_still_running);

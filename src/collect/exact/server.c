@@ -1,0 +1,158 @@
+#include "collect/exact/server.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "collect/exact/memory_file.h"
+#include "collect/exact/wire.h"
+
+struct connection {
+    int socket;
+    struct image *image; /* NULL until its engine has started */
+};
+
+struct answer {
+    struct engine_reply reply;
+    int fds[ENGINE_MOST_DESCRIPTORS];
+};
+
+static struct error *open_connection(struct server *server, struct image *image, int *theirs) {
+    int ours;
+    TRY(wire_create(&ours, theirs));
+    array_push(&server->connections, (struct connection){ours, image});
+    return NULL;
+}
+
+static struct error *begin_profile(struct server *server) {
+    TRY(destination_begin(server->destination));
+    return scribe_start(server->harvest, server->destination, &server->scribe);
+}
+
+static struct error *answer_start(struct server *server, struct connection *connection, const char *command,
+                                  struct answer *answer) {
+    if (!server->scribe && (server->failure = begin_profile(server)))
+        return NULL;
+    TRY(image_create(NULL, command, server->capacity, &answer->fds[0], &connection->image));
+    scribe_watch(server->scribe, connection->image);
+    answer->fds[1] = dup(server->files->decoder);
+    answer->reply.value = server->capacity;
+    return NULL;
+}
+
+static struct error *answer_object(struct server *server, int fd, uint64_t offset, struct answer *answer) {
+    size_t known = server->catalog->binaries.count;
+    answer->reply.object = catalog_add(server->catalog, fd);
+    struct binary *binary = catalog_binary(server->catalog, answer->reply.object);
+    if (!binary || !binary_address_of_offset(binary, offset, &answer->reply.value))
+        return error_from_errno(ENOEXEC, "the mapping holds no ELF code");
+    if (answer->reply.object == known)
+        scribe_prepare(server->scribe, binary);
+    return share_function_map(binary, &answer->fds[0]);
+}
+
+static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
+    struct image *child;
+    TRY(image_create(parent, parent->command, server->capacity, &answer->fds[1], &child));
+    struct error *error = image_add_thread(child, &answer->fds[2]) ?: open_connection(server, child, &answer->fds[0]);
+    if (error)
+        image_destroy(child);
+    else
+        scribe_watch(server->scribe, child);
+    return error;
+}
+
+static struct error *answer_request(struct server *server, struct connection *connection,
+                                    const struct engine_request *request, int fd, struct answer *answer) {
+    if (request->kind == ENGINE_EXEC) {
+        answer->fds[1] = dup(server->files->engine);
+        return open_connection(server, NULL, &answer->fds[0]);
+    }
+    if ((request->kind == ENGINE_START) == (connection->image != NULL))
+        return error_from_errno(EPROTO, "the request is out of turn");
+    switch (request->kind) {
+    case ENGINE_START:
+        return answer_start(server, connection, request->text, answer);
+    case ENGINE_THREAD:
+        return image_add_thread(connection->image, &answer->fds[0]);
+    case ENGINE_FORK:
+        return answer_fork(server, connection->image, answer);
+    case ENGINE_OBJECT:
+        return fd < 0 ? error_from_errno(EMFILE, "the file did not arrive")
+                      : answer_object(server, fd, request->value, answer);
+    default:
+        return answer_object(server, -1, 0, answer);
+    }
+}
+
+static void close_connection(struct server *server, size_t index, bool is_still_running) {
+    struct connection *connection = &server->connections.items[index];
+    if (connection->image)
+        scribe_harvest(server->scribe, connection->image, is_still_running);
+    close(connection->socket);
+    *connection = server->connections.items[--server->connections.count];
+}
+
+static void serve(struct server *server, size_t index) {
+    int socket = server->connections.items[index].socket;
+    struct engine_request request;
+    CLEANUP_CLOSE int fd = -1;
+    if (!wire_receive(socket, &request, &fd)) {
+        close_connection(server, index, false);
+        return;
+    }
+    if (request.kind >= ENGINE_CANNOT_RUN) {
+        notices_add(&server->notices, &request);
+        return;
+    }
+    struct answer answer;
+    answer.reply = (struct engine_reply){0};
+    memset(answer.fds, -1, sizeof answer.fds);
+    /* The engine knows what a refusal means for the profile, and sends a notice of it. */
+    CLEANUP_ERROR struct error *error =
+        answer_request(server, &server->connections.items[index], &request, fd, &answer);
+    size_t fd_count = 0;
+    while (!error && fd_count < ENGINE_MOST_DESCRIPTORS && answer.fds[fd_count] >= 0)
+        fd_count++;
+    answer.reply.error = error ? error->errnum : 0;
+    if (!server->failure)
+        wire_reply(socket, answer.reply, answer.fds, fd_count);
+    for (size_t i = 0; i < ENGINE_MOST_DESCRIPTORS; i++)
+        cleanup_close(&answer.fds[i]);
+}
+
+/* Returns whether anything happened. */
+static bool serve_ready(struct server *server, struct child *child, int timeout) {
+    CLEANUP_ARRAY ARRAY(struct pollfd) watched = {0};
+    array_for_each (connection, &server->connections)
+        array_push(&watched, (struct pollfd){connection->socket, POLLIN, 0});
+    size_t signals = array_push(&watched, (struct pollfd){child->signals, POLLIN, 0});
+    int ready = poll(watched.items, watched.count, timeout);
+    if (watched.items[signals].revents)
+        child_attend(child);
+    /* Backwards, because closing a connection moves the last one into its place. */
+    for (size_t index = signals; index-- > 0;)
+        if (watched.items[index].revents)
+            serve(server, index);
+    return ready != 0;
+}
+
+struct error *server_run(struct server *server, struct child *child, int channel) {
+    /* Children that end together with the command, as on Ctrl-C, get a moment to do so. */
+    enum { GRACE_ROUNDS = 100, GRACE_MILLISECONDS = 1, MOST_LAST_MESSAGES = 1000 };
+    array_push(&server->connections, (struct connection){channel, NULL});
+    while (!child->has_ended && !server->failure)
+        serve_ready(server, child, -1);
+    if (server->failure)
+        child_kill(child);
+    for (int idle = 0, round = 0; server->connections.count && idle < GRACE_ROUNDS && round < MOST_LAST_MESSAGES;
+         round++)
+        idle += !serve_ready(server, child, GRACE_MILLISECONDS);
+
+    while (server->connections.count)
+        close_connection(server, 0, true);
+    array_deinit(&server->connections);
+    if (server->scribe)
+        scribe_finish(server->scribe);
+    return TAKE(server->failure);
+}

@@ -1,0 +1,23 @@
+/* Answers the engines of a process tree, each of which waits for its answer, until the first process ends. */
+#pragma once
+
+#include "collect/child.h"
+#include "collect/exact/engine_files.h"
+#include "collect/exact/notices.h"
+#include "collect/exact/scribe.h"
+
+struct server {
+    const struct engine_files *files;
+    uint64_t capacity;
+    struct catalog *catalog;
+    struct harvest *harvest;
+    struct destination *destination;
+
+    struct scribe *scribe; /* NULL until the command has proved able to start */
+    struct notices notices;
+    ARRAY(struct connection) connections;
+    struct error *failure;
+};
+
+/* Takes over the first engine's channel. When it returns, every image has been harvested. */
+MUST_CHECK struct error *server_run(struct server *server, struct child *child, int channel);

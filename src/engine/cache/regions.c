@@ -1,0 +1,156 @@
+#include "engine/cache/regions.h"
+
+#include "engine/cache/blocks.h"
+#include "engine/cache/lookup.h"
+#include "engine/counters.h"
+#include "engine/runtime/failure.h"
+#include "engine/runtime/linux.h"
+#include "engine/runtime/memory.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* Twice the kernel's usual limit on mappings. */
+enum { MOST_REGIONS = 1 << 17 };
+
+/* Sorted and disjoint. A region of a file stays while it is not executable, so that it keeps its names. */
+static struct region regions[MOST_REGIONS];
+static size_t region_count;
+
+static size_t first_ending_after(uintptr_t address) {
+    size_t low = 0, high = region_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (regions[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct region *any_region_at(uintptr_t address) {
+    size_t index = first_ending_after(address);
+    return index < region_count && regions[index].start <= address ? &regions[index] : NULL;
+}
+
+struct region *region_at(uintptr_t address) {
+    struct region *region = any_region_at(address);
+    return region && (region->protection & PROT_EXEC) ? region : NULL;
+}
+
+bool region_is_volatile(const struct region *region) {
+    return region->is_shared || (region->protection & PROT_WRITE);
+}
+
+void region_discard_translations(struct region *region) {
+    lookup_discard_landings(region);
+    blocks_discard(region);
+}
+
+static void insert(size_t index, struct region region) {
+    if (region_count == MOST_REGIONS)
+        engine_fail_full("mappings of code");
+    memmove(&regions[index + 1], &regions[index], (region_count++ - index) * sizeof *regions);
+    regions[index] = region;
+}
+
+/* Makes the address a boundary between regions, and returns the index of the first one after it. */
+static size_t split_at(uintptr_t address) {
+    size_t index = first_ending_after(address);
+    if (index == region_count || regions[index].start >= address)
+        return index;
+    region_discard_translations(&regions[index]);
+    insert(index, regions[index]);
+    regions[index].end = regions[index + 1].start = address;
+    return index + 1;
+}
+
+void regions_unmap(uintptr_t start, uintptr_t end) {
+    if (start >= end)
+        return;
+    size_t first = split_at(start), last = split_at(end);
+    if (first == last)
+        return;
+    for (size_t index = first; index < last; index++)
+        region_discard_translations(&regions[index]);
+    memmove(&regions[first], &regions[last], (region_count - last) * sizeof *regions);
+    region_count -= last - first;
+}
+
+void regions_map(uintptr_t start, uintptr_t end, int protection, bool is_shared, struct code_id first) {
+    regions_unmap(start, end);
+    insert(first_ending_after(start), (struct region){
+                                          .start = start,
+                                          .end = end,
+                                          .protection = protection,
+                                          .is_shared = is_shared,
+                                          .object = first.object,
+                                          .bias = first.object == object_anonymous() ? 0 : start - first.address,
+                                      });
+}
+
+void regions_protect(uintptr_t start, uintptr_t end, int protection) {
+    const struct region *whole = any_region_at(start);
+    if (start >= end || (whole && whole->end >= end && whole->protection == protection))
+        return;
+    size_t index = split_at(start);
+    split_at(end);
+    while (start < end) {
+        uintptr_t next = index < region_count && regions[index].start < end ? regions[index].start : end;
+        if (next == start) {
+            if (regions[index].protection != protection)
+                region_discard_translations(&regions[index]);
+            regions[index].protection = protection;
+            next = regions[index++].end;
+        } else if (protection & PROT_EXEC) {
+            insert(index++, (struct region){
+                                .start = start, .end = next, .protection = protection, .object = object_anonymous()});
+        }
+        start = next;
+    }
+}
+
+void regions_protect_stack(uintptr_t end, int protection) {
+    /* The kernel keeps the stack's limit clear of other mappings. With no limit, it lays them out from far below. */
+    const uintptr_t most = UINT64_C(64) << 30;
+    struct rlimit limit = {0};
+    LINUX(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    uintptr_t start = page_up(end - (limit.rlim_cur < most ? limit.rlim_cur : most));
+    /* The limit may have been raised since, so stop at any other code. */
+    size_t below = first_ending_after(end - 1);
+    if (below && regions[below - 1].end > start)
+        start = regions[below - 1].end;
+    regions_protect(start, end, protection);
+}
+
+void regions_move(uintptr_t old_start, uintptr_t old_end, uintptr_t new_start, uintptr_t new_end) {
+    /* mremap works on one mapping, so its first byte speaks for all of it. */
+    const struct region *found = any_region_at(old_start);
+    struct region old = found ? *found : (struct region){0};
+    regions_unmap(old_start, old_end);
+    if (found)
+        regions_map(new_start, new_end, old.protection, old.is_shared,
+                    (struct code_id){old.object, old_start - old.bias});
+    else
+        regions_unmap(new_start, new_end);
+}
+
+struct place place_at(uintptr_t address) {
+    struct region *region = region_at(address);
+    struct code_id id = {region ? region->object : object_anonymous(), region ? address - region->bias : address};
+    struct engine_range range = object_range_at(id.object, id.address);
+    uint32_t *function = &id.object->activations[range.function];
+    if (!*function)
+        *function = counter_for_other();
+    uintptr_t in_region = region ? region->end - address : 0, in_range = range.end - id.address;
+    return (struct place){
+        .address = address,
+        .region = region,
+        .id = id,
+        .function = *function,
+        .run_end = address + (in_range < in_region ? in_range : in_region),
+        .is_entry = (range.flags & ENGINE_RANGE_ENTRY) && range.start == id.address,
+        .is_plt = range.flags & ENGINE_RANGE_PLT,
+    };
+}

@@ -1,0 +1,48 @@
+/* Each thread's open calls. Translated code pushes and pops frames itself; these functions handle what is left:
+ * signals, longjmp, exceptions, and returns that do not match.
+ *
+ * One invariant gives every figure its meaning: the function that holds the pc is open. So self cost never passes
+ * inclusive cost. Functions that can make an edge need the engine lock. */
+#pragma once
+
+#include "engine/calls/edges.h"
+#include "engine/thread.h"
+
+/* The stack grows down, so that a real call can push the continuation and a real ret can take it. */
+struct frame {
+    uintptr_t stack_pointer; /* the program's, on entry to the callee */
+    uintptr_t continuation;
+};
+
+/* Opens the function at the thread's pc, for the thread's whole life. */
+void shadow_stack_begin(struct thread *thread);
+
+/* Gives a child the calls that are open in its parent. */
+void shadow_stack_copy(struct thread *child, const struct thread *parent);
+
+/* Opens the thread's frames again, in new counters. */
+void shadow_stack_reopen(struct thread *thread);
+
+void shadow_stack_close_all(struct thread *thread);
+
+/* The thread has come to its pc and stack pointer by no ordinary call or return: closes the frames that it has left,
+ * and opens the function that it is in. The site is the instruction that jumped, or NULL if unknown. */
+void shadow_stack_land(struct thread *thread, const struct code_id *site);
+
+/* The same after a ret, whose frame translated code has taken off the stack but not closed. */
+void shadow_stack_return(struct thread *thread);
+
+/* Opens the handler at the thread's pc, called from the interrupted instruction. */
+void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc);
+
+/* Closes the handler whose signal frame is at this address. */
+void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame);
+
+/* If the top frame is the lazy resolver's, closes it and returns the site that waits for it. Otherwise 0. */
+uint32_t shadow_stack_leave_resolver(struct thread *thread);
+
+/* For the fault handler: if the address is in the guard, lends the thread some room and returns true. */
+bool shadow_stack_absorb_overflow(struct thread *thread, const void *fault_address);
+
+/* Makes room after an overflow by closing every call but the first. */
+void shadow_stack_collapse(struct thread *thread);

@@ -1,0 +1,146 @@
+#include "engine/context_x86_64.h"
+
+#include <asm/errno.h>
+#include <asm/unistd.h>
+
+        .macro function name
+        .globl \name
+        .hidden \name
+        .type \name, @function
+\name:
+        .endm
+
+        .macro label name
+        .globl \name
+        .hidden \name
+\name:
+        .endm
+
+        /* Every register but rsp, r10 and r11, with its number. */
+        .macro for_each_plain_register action
+        \action rax, 0; \action rcx, 1; \action rdx, 2; \action rbx, 3; \action rbp, 5; \action rsi, 6; \action rdi, 7
+        \action r8, 8; \action r9, 9; \action r12, 12; \action r13, 13; \action r14, 14; \action r15, 15
+        .endm
+
+        .macro save name, number
+        mov %\name, %gs:8 * \number
+        .endm
+
+        .macro load name, number
+        mov %gs:8 * \number, %\name
+        .endm
+
+        /* From the array at rsi into the kernel's argument registers; the number from rdi. */
+        .macro load_syscall
+        mov %rdi, %rax
+        mov (%rsi), %rdi
+        mov 16(%rsi), %rdx
+        mov 24(%rsi), %r10
+        mov 32(%rsi), %r8
+        mov 40(%rsi), %r9
+        mov 8(%rsi), %rsi
+        .endm
+
+        .macro load_features
+        mov %esi, %eax
+        shr $32, %rsi
+        mov %esi, %edx
+        .endm
+
+        .text
+
+        /* Starts on a stack of its own, to leave the program's as the kernel made it. */
+function _start
+        mov %rsp, %rdi
+        lea startup_stack_top(%rip), %rsp
+        call engine_start
+
+function leave_cache
+        save rsp, 4
+        mov %gs:CONTEXT_ENGINE_STACK, %rsp
+        for_each_plain_register save
+        mov %r10, %gs:CONTEXT_SCRATCH
+        mov %r11, %gs:CONTEXT_TOTAL
+        pushfq
+        popq %gs:CONTEXT_RFLAGS
+function run_from_context
+        mov %gs:CONTEXT_ENGINE_STACK, %rsp
+        pushq $0x202                    /* C needs the direction and alignment-check flags clear */
+        popfq
+        call dispatch
+        pushq %gs:CONTEXT_RFLAGS
+        popfq
+        for_each_plain_register load
+        mov %gs:CONTEXT_SCRATCH, %r10
+        mov %gs:CONTEXT_TOTAL, %r11
+        load rsp, 4
+        jmp *%gs:CONTEXT_RESUME
+
+function program_syscall
+        load_syscall
+label program_syscall_window
+        cmpl $0, %gs:CONTEXT_INTERRUPTED
+        jne program_syscall_postpone
+        syscall
+label program_syscall_done
+        ret
+label program_syscall_postpone
+        mov $SYSCALL_POSTPONED, %rax
+        ret
+
+function clone_into_engine
+        push %rbx
+        mov %rdx, %rbx
+        load_syscall
+        syscall
+        test %rax, %rax
+        jz 1f
+        pop %rbx
+        ret
+1:      mov %rbx, %rdi
+        call thread_begin
+
+function release_and_exit
+        movl $1, (%rdi)
+        mov %esi, %edi
+        mov $__NR_exit, %eax
+        syscall
+
+function return_from_signal
+        mov $__NR_rt_sigreturn, %eax
+        syscall
+
+label guarded_start
+function guarded_copy
+        mov %rdx, %rcx
+        rep movsb
+        xor %eax, %eax
+        ret
+
+function guarded_xsave
+        load_features
+        xsave64 (%rdi)
+        xor %eax, %eax
+        ret
+
+function guarded_xrstor
+        load_features
+        xrstor64 (%rdi)
+        xor %eax, %eax
+        ret
+
+function guarded_fxrstor
+        fxrstor64 (%rdi)
+        xor %eax, %eax
+        ret
+
+label guarded_fault
+        mov $-EFAULT, %eax
+        ret
+
+        .bss
+        .balign 16
+        .skip 65536
+startup_stack_top:
+
+        .section .note.GNU-stack, "", @progbits

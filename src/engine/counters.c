@@ -1,0 +1,113 @@
+#include "engine/counters.h"
+
+#include "engine/runtime/failure.h"
+#include "engine/runtime/linux.h"
+#include "engine/runtime/map.h"
+#include "engine/runtime/memory.h"
+
+#include <sys/mman.h>
+
+static uint64_t capacity;
+static struct engine_log *shared_log;
+static uint32_t next_other = ENGINE_HEADER_COUNTERS, next_block;
+
+uint64_t counters_capacity(void) {
+    return capacity;
+}
+
+void counters_map_file(void *address, size_t size, int file) {
+    int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+    long result = LINUX(SYS_mmap, address, size, PROT_READ | PROT_WRITE, flags, file, 0);
+    if (linux_failed(result))
+        engine_fail((int)-result, "the engine cannot map its counters");
+    /* A core dump would fill in every page. */
+    LINUX(SYS_madvise, address, size, MADV_DONTDUMP);
+    if (file >= 0)
+        LINUX(SYS_close, file);
+}
+
+static void map_log(int log_file) {
+    counters_map_file(shared_log, engine_log_size(capacity), log_file);
+    shared_log->pid = (int)LINUX(SYS_getpid);
+    shared_log->parent_pid = (int)LINUX(SYS_getppid);
+}
+
+/* Kept privately as well: after a fork, the shared one belongs to the parent. */
+static uint64_t record_count;
+
+void counters_init(uint64_t given_capacity, int log_file) {
+    capacity = given_capacity;
+    next_block = (uint32_t)capacity;
+    shared_log = memory_reserve(engine_log_size(capacity), PROT_NONE);
+    map_log(log_file);
+}
+
+void counters_survive_fork(int log_file) {
+    map_log(log_file);
+    shared_log->record_count = record_count;
+}
+
+void counters_set_ended(bool has_ended) {
+    /* A vfork child shares the log, but its end is not the image's. */
+    if (shared_log && shared_log->pid == LINUX(SYS_getpid))
+        shared_log->has_ended = has_ended;
+}
+
+uint32_t counter_for_block(void) {
+    if (next_block == 2 * capacity)
+        engine_fail_full("block counters");
+    return next_block++;
+}
+
+uint32_t counter_for_other(void) {
+    if (next_other == capacity)
+        engine_fail_full("call counters");
+    return next_other++;
+}
+
+void counters_log(const struct engine_record *record) {
+    if (record_count == engine_record_limit(capacity))
+        engine_fail_full("code");
+    shared_log->records[record_count++] = *record;
+    __atomic_store_n(&shared_log->record_count, record_count, __ATOMIC_RELEASE);
+}
+
+void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight) {
+    counters_log(&(struct engine_record){.kind = ENGINE_RECORD_EXTRA,
+                                         .counter = counter,
+                                         .object = place.object->id,
+                                         .address = place.address,
+                                         .weight = weight});
+}
+
+void counters_adjust(struct thread *thread, struct code_id place, int64_t executions) {
+    uint32_t counter = map_get(&place.object->adjustments, place.address);
+    if (!counter) {
+        counter = counter_for_other();
+        counters_log_extra(counter, place, 1);
+        map_set(&place.object->adjustments, place.address, counter);
+    }
+    thread_counters(thread)[counter] += executions;
+    thread->context.total += executions;
+}
+
+static void protect_block_counters(struct thread *thread, int protection) {
+    long result = LINUX(SYS_mprotect, thread_counters(thread) + capacity, capacity * sizeof(int64_t), protection);
+    if (result)
+        engine_fail((int)-result, "the engine cannot stop a thread to deliver a signal");
+}
+
+void counters_arm_trap(struct thread *thread) {
+    thread->is_trap_armed = true;
+    protect_block_counters(thread, PROT_NONE);
+}
+
+void counters_disarm_trap(struct thread *thread) {
+    if (thread->is_trap_armed)
+        protect_block_counters(thread, PROT_READ | PROT_WRITE);
+    thread->is_trap_armed = false;
+}
+
+bool counters_is_trap(struct thread *thread, const void *fault_address) {
+    return (uintptr_t)fault_address - (uintptr_t)(thread_counters(thread) + capacity) < capacity * sizeof(int64_t);
+}

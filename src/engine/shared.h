@@ -1,0 +1,136 @@
+/* What the engine and its supervisor share: messages on a socket, and three kinds of memory file.
+ *
+ * Each process image has a channel and a log. Each thread has an array of counters, laid out alike in all threads of an
+ * image, and the log says what every counter means. The supervisor creates the files and keeps them mapped, so the
+ * counts outlive the program however it ends. */
+#pragma once
+
+#include <stdint.h>
+
+/* The last environment entry of a starting engine, which removes it: "CHANNEL_FD,PROGRAM_FD,PATH". A PROGRAM_FD of -1
+ * asks the engine to find out whether PATH can run, and to execute it. */
+#define ENGINE_VARIABLE "TACHO_ENGINE="
+
+enum { ENGINE_TEXT_SIZE = 1024, ENGINE_MOST_DESCRIPTORS = 3 };
+
+enum engine_request_kind {
+    /* text: the command line. Reply: the capacity, with the log and the decoder library. */
+    ENGINE_START,
+    /* Reply: a counter file. */
+    ENGINE_THREAD,
+    /* With a file; value: an offset that is mapped as code. Reply: the object, the offset's address in it, and its
+     * function map. */
+    ENGINE_OBJECT,
+    /* Like ENGINE_OBJECT, for the kernel's vDSO. */
+    ENGINE_VDSO,
+    /* Reply: the child's channel, log and counter file. */
+    ENGINE_FORK,
+    /* Reply: the next image's channel, and the engine's executable. */
+    ENGINE_EXEC,
+
+    /* The rest have no reply. Their text is for the user, and their value an errno or 0. */
+    ENGINE_CANNOT_RUN,
+    ENGINE_WARNING,
+    ENGINE_FAILURE,
+    /* A warning that the sender is about to execute a program natively, and its withdrawal when execve fails. */
+    ENGINE_NATIVE_EXEC,
+    ENGINE_NATIVE_EXEC_FAILED,
+};
+
+struct engine_request {
+    uint32_t kind;
+    int32_t pid;
+    uint64_t value;
+    char text[ENGINE_TEXT_SIZE];
+};
+
+struct engine_reply {
+    int32_t error;
+    uint32_t object;
+    uint64_t value;
+};
+
+/* The object of code that comes from no ELF file. Its addresses are those of the process. */
+enum { ENGINE_ANONYMOUS_OBJECT = 0 };
+
+enum { ENGINE_RANGE_ENTRY = 1, ENGINE_RANGE_PLT = 2 };
+
+struct engine_range {
+    uint64_t start, end;
+    uint32_t function;
+    uint32_t flags;
+};
+
+/* An object's code, as sorted disjoint ranges. A function may have several. */
+struct engine_function_map {
+    uint64_t range_count, function_count;
+    struct engine_range ranges[];
+};
+
+enum engine_record_kind {
+    /* Consecutive instructions from address, each executed counter times. */
+    ENGINE_RECORD_SPAN,
+    /* The instruction at address stands for weight times counter further executions; the counter may be negative. */
+    ENGINE_RECORD_EXTRA,
+    /* Counter calls from address to target. */
+    ENGINE_RECORD_CALL,
+    /* The function in which a thread began, at target. */
+    ENGINE_RECORD_ROOT,
+};
+
+enum { ENGINE_SPAN_INSTRUCTIONS = 16 };
+
+struct engine_record {
+    uint32_t kind;
+    uint32_t counter;
+    uint32_t object, target_object;
+    uint64_t address;
+    union {
+        uint64_t lengths; /* four bits an instruction, lowest first, until a zero */
+        uint64_t weight;
+        uint64_t target;
+    };
+    uint32_t cost_counter; /* 0 for a call that can only be recursive */
+};
+
+struct engine_log {
+    /* Grows after each record is complete. After a fork, earlier records are in the parent's log. */
+    uint64_t record_count;
+    int32_t pid, parent_pid;
+    uint32_t has_ended; /* by exit or exec, rather than by a signal */
+    struct engine_record records[];
+};
+
+/* A thread's running instruction total starts at this bias. A call that opens its callee's outermost activation
+ * subtracts the total from its cost counter, and the return adds it. So a negative cost counter is an open call, which
+ * the supervisor can settle without knowing where the thread stopped. */
+#define ENGINE_TOTAL_BIAS (INT64_C(1) << 62)
+
+/* The start of a counter file. Counters are 64-bit words, numbered from the start of the file. */
+struct engine_thread_header {
+    int32_t pid, tid;
+    uint32_t thread_count; /* later threads reuse the counters of those that have ended */
+    uint32_t is_settled;   /* in a system call or ended, so that total must equal what the counters add up to */
+    int64_t total;
+    char name[16];
+};
+
+enum { ENGINE_HEADER_COUNTERS = 512 };
+
+/* The capacity, a power of two, is the most blocks that an image can have. All other sizes follow from it. */
+enum { ENGINE_FULL_CAPACITY = 1 << 22, ENGINE_LEAST_CAPACITY = 1 << 14 };
+
+/* A generous bound on the address space that a one-thread engine takes for each unit of capacity. */
+enum { ENGINE_BYTES_PER_CAPACITY = 512 };
+
+static inline uint64_t engine_counter_file_size(uint64_t capacity) {
+    return 2 * capacity * sizeof(int64_t);
+}
+
+static inline uint64_t engine_record_limit(uint64_t capacity) {
+    return 2 * capacity;
+}
+
+static inline uint64_t engine_log_size(uint64_t capacity) {
+    return sizeof(struct engine_log) + engine_record_limit(capacity) * sizeof(struct engine_record);
+}

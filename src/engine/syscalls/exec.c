@@ -1,0 +1,148 @@
+#include "engine/syscalls/exec.h"
+
+#include "engine/channel.h"
+#include "engine/counters.h"
+#include "engine/runtime/format.h"
+#include "engine/runtime/linux.h"
+#include "engine/runtime/lock.h"
+#include "engine/runtime/memory.h"
+#include "engine/signals/signals.h"
+#include "engine/syscalls/own_executable.h"
+#include "engine/syscalls/syscalls.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+enum { EXEC_CHANNEL, EXEC_ENGINE, EXEC_DESCRIPTORS };
+
+/* The number of pointers before the NULL, or -EFAULT. */
+static long count_strings(char *const *strings) {
+    long count = 0;
+    for (const char *string; strings; count++) {
+        if (guarded_copy((void *)&string, (const void *)&strings[count], sizeof string))
+            return -EFAULT;
+        if (!string)
+            break;
+    }
+    return count;
+}
+
+static long call_exec(long number, const uint64_t arguments[6]) {
+    struct thread *thread = current_thread();
+    signals_hand_over(thread);
+    counters_set_ended(true);
+    long result = program_syscall(number, arguments);
+    counters_set_ended(false);
+    signals_take_back(thread);
+    return result;
+}
+
+/* A script's interpreters and their options go in front, and its path takes the place of the first argument. */
+static const char **put_arguments(const char **out, const struct executable *executable, const char *path,
+                                  char *const *arguments, long count) {
+    for (int depth = executable->script_count; depth-- > 0;) {
+        *out++ = executable->scripts[depth].interpreter;
+        if (executable->scripts[depth].option)
+            *out++ = executable->scripts[depth].option;
+    }
+    if (executable->script_count)
+        *out++ = path;
+    for (long index = executable->script_count ? 1 : 0; index < count; index++)
+        *out++ = arguments[index];
+    *out++ = NULL;
+    return out;
+}
+
+static long start_engine(const struct executable *executable, const char *path, char *const *arguments,
+                         char *const *environment, const int *descriptors) {
+    long argument_count = count_strings(arguments), variable_count = count_strings(environment);
+    if (argument_count < 0 || variable_count < 0)
+        return -EFAULT;
+    struct thread *thread = current_thread();
+    thread->exec_scratch_size = (size_t)(argument_count + variable_count + 2L * MOST_SCRIPTS + 4) * sizeof(char *);
+    const char **new_arguments = memory_reserve(thread->exec_scratch_size, PROT_READ | PROT_WRITE);
+    thread->exec_scratch = (void *)new_arguments;
+    const char **new_environment = put_arguments(new_arguments, executable, path, arguments, argument_count);
+
+    char variable[PATH_MAX + 64];
+    format_text(variable, sizeof variable, ENGINE_VARIABLE "%d,%d,%s", descriptors[EXEC_CHANNEL], executable->file,
+                path);
+    for (long index = 0; index < variable_count; index++)
+        new_environment[index] = environment[index];
+    new_environment[variable_count] = variable;
+
+    LINUX(SYS_fcntl, descriptors[EXEC_CHANNEL], F_SETFD, 0);
+    LINUX(SYS_fcntl, executable->file, F_SETFD, 0);
+    long result =
+        call_exec(SYS_execveat, (uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "",
+                                              (uintptr_t)new_arguments, (uintptr_t)new_environment, AT_EMPTY_PATH});
+    LINUX(SYS_munmap, thread->exec_scratch, thread->exec_scratch_size);
+    thread->exec_scratch = NULL;
+    return result;
+}
+
+long exec_translated(const struct executable *executable, const char *path, char *const *arguments,
+                     char *const *environment) {
+    struct channel_answer answer;
+    engine_lock();
+    long result = channel_ask(&(struct engine_request){.kind = ENGINE_EXEC}, -1, EXEC_DESCRIPTORS, &answer);
+    engine_unlock();
+    if (result)
+        return result;
+    result = start_engine(executable, path, arguments, environment, answer.descriptors);
+    for (int index = 0; index < EXEC_DESCRIPTORS; index++)
+        LINUX(SYS_close, answer.descriptors[index]);
+    return result;
+}
+
+/* Another tacho is starting its own engine, and two cannot share a process. */
+static bool starts_an_engine(char *const *environment) {
+    char start[sizeof ENGINE_VARIABLE - 1];
+    long count = count_strings(environment);
+    return count > 0 && syscall_read_string(start, sizeof start, (uintptr_t)environment[count - 1]) == -ENAMETOOLONG &&
+           !memcmp(start, ENGINE_VARIABLE, sizeof start);
+}
+
+/* Whatever the engine cannot run goes to the kernel, which either runs it natively or gives the right errno. */
+static long exec_natively(const struct executable *executable, const char *path, int error, uint64_t arguments[6]) {
+    bool may_run = !executable->is_hopeless;
+    if (may_run)
+        channel_tell(ENGINE_NATIVE_EXEC, error, "%s ran natively and was not counted: %s", path, executable->problem);
+    long result = call_exec(SYS_execveat, arguments);
+    if (may_run)
+        channel_tell(ENGINE_NATIVE_EXEC_FAILED, 0, "%s", path);
+    return result;
+}
+
+long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
+    (void)thread;
+    char given[PATH_MAX], path[PATH_MAX + 32];
+    int error = syscall_read_string(given, sizeof given, arguments[1]), folder = (int)arguments[0];
+    if (error)
+        return error;
+    if (folder == AT_FDCWD || given[0] == '/')
+        format_text(path, sizeof path, "%s", given);
+    else
+        format_text(path, sizeof path, "/dev/fd/%d%s%s", folder, given[0] ? "/" : "", given);
+    const char *file = own_executable_substitute(given);
+    char *const *environment = (char *const *)arguments[3];
+
+    struct executable executable;
+    if (executable_open(&executable, folder, file, (int)arguments[4])) {
+        long result = starts_an_engine(environment)
+                          ? -EBUSY
+                          : exec_translated(&executable, path, (char *const *)arguments[2], environment);
+        LINUX(SYS_close, executable.file);
+        if (result == SYSCALL_POSTPONED)
+            return result;
+        error = (int)-result;
+        format_text(executable.problem, sizeof executable.problem, "the engine could not start");
+    }
+    return exec_natively(&executable, path, error,
+                         (uint64_t[6]){arguments[0], (uintptr_t)file, arguments[2], arguments[3], arguments[4]});
+}
+
+long handle_execve(struct thread *thread, const uint64_t arguments[6]) {
+    return handle_execveat(thread, (uint64_t[6]){(uint64_t)AT_FDCWD, arguments[0], arguments[1], arguments[2]});
+}

@@ -1,0 +1,91 @@
+/* Follows the calls that make, change and remove code. */
+#include "engine/cache/regions.h"
+#include "engine/runtime/linux.h"
+#include "engine/runtime/lock.h"
+#include "engine/syscalls/syscalls.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+enum { ACCESS_BITS = PROT_READ | PROT_WRITE | PROT_EXEC };
+
+/* The translator has to read what the program only executes. */
+static long pass_with_readable_code(struct thread *thread, const uint64_t arguments[6]) {
+    uint64_t changed[6];
+    memcpy(changed, arguments, sizeof changed);
+    if (changed[2] & PROT_EXEC)
+        changed[2] |= PROT_READ;
+    return syscall_pass(thread, changed);
+}
+
+long handle_mmap(struct thread *thread, const uint64_t arguments[6]) {
+    int protection = (int)arguments[2] & ACCESS_BITS, flags = (int)arguments[3];
+    long result = pass_with_readable_code(thread, arguments);
+    bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+    if (linux_failed(result) || !((protection & PROT_EXEC) || (flags & MAP_FIXED)))
+        return result;
+    uintptr_t start = (uintptr_t)result, end = page_up(start + arguments[1]);
+    engine_lock();
+    if (!(protection & PROT_EXEC))
+        regions_unmap(start, end);
+    else if (flags & MAP_ANONYMOUS)
+        regions_map(start, end, protection, is_shared, (struct code_id){object_anonymous(), start});
+    else
+        regions_map(start, end, protection, is_shared, object_identify((int)arguments[4], arguments[5]));
+    engine_unlock();
+    return result;
+}
+
+/* Forgets the code first: afterwards, another thread may already have mapped something else there. */
+long handle_munmap(struct thread *thread, const uint64_t arguments[6]) {
+    if (thread->context.interrupted)
+        return SYSCALL_POSTPONED;
+    if (arguments[0] % PAGE_BYTES == 0) {
+        engine_lock();
+        regions_unmap(arguments[0], page_up(arguments[0] + arguments[1]));
+        engine_unlock();
+    }
+    return LINUX(SYS_munmap, arguments[0], arguments[1]);
+}
+
+long handle_mprotect(struct thread *thread, const uint64_t arguments[6]) {
+    long result = pass_with_readable_code(thread, arguments);
+    if (result)
+        return result;
+    engine_lock();
+    if (arguments[2] & PROT_GROWSDOWN)
+        regions_protect_stack(page_up(arguments[0] + arguments[1]), (int)arguments[2] & ACCESS_BITS);
+    else
+        regions_protect(arguments[0], page_up(arguments[0] + arguments[1]), (int)arguments[2] & ACCESS_BITS);
+    engine_unlock();
+    return 0;
+}
+
+long handle_mremap(struct thread *thread, const uint64_t arguments[6]) {
+    engine_lock();
+    long result = syscall_pass(thread, arguments);
+    if (!linux_failed(result))
+        regions_move(arguments[0], page_up(arguments[0] + arguments[1]), (uintptr_t)result,
+                     page_up((uintptr_t)result + arguments[2]));
+    engine_unlock();
+    return result;
+}
+
+long handle_shmat(struct thread *thread, const uint64_t arguments[6]) {
+    long result = syscall_pass(thread, arguments);
+    struct shmid_ds segment = {0};
+    if (linux_failed(result) || !(arguments[2] & SHM_EXEC) || LINUX(SYS_shmctl, arguments[0], IPC_STAT, &segment))
+        return result;
+    uintptr_t start = (uintptr_t)result;
+    engine_lock();
+    regions_map(start, page_up(start + segment.shm_segsz), ACCESS_BITS, true,
+                (struct code_id){object_anonymous(), start});
+    engine_unlock();
+    return result;
+}
+
+/* Without MCL_ONFAULT the kernel would fill in all of the engine's reservations. */
+long handle_mlockall(struct thread *thread, const uint64_t arguments[6]) {
+    return syscall_pass(thread, (uint64_t[6]){arguments[0] | MCL_ONFAULT});
+}

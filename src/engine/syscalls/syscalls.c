@@ -1,0 +1,159 @@
+#include "engine/syscalls/syscalls.h"
+
+#include "engine/counters.h"
+#include "engine/runtime/failure.h"
+#include "engine/runtime/linux.h"
+#include "engine/runtime/lock.h"
+#include "engine/signals/signals.h"
+
+#include <asm/prctl.h>
+#include <sys/prctl.h>
+
+int syscall_read_string(char *buffer, size_t size, uintptr_t address) {
+    for (size_t done = 0; done < size;) {
+        size_t piece = PAGE_BYTES - (address + done) % PAGE_BYTES;
+        piece = piece < size - done ? piece : size - done;
+        if (guarded_copy(buffer + done, (const char *)address + done, piece))
+            return -EFAULT;
+        for (; piece; piece--)
+            if (!buffer[done++])
+                return 0;
+    }
+    return -ENAMETOOLONG;
+}
+
+/* The kernel would restart a sequence at the program's address, not its translation's. C libraries do without. */
+static long handle_rseq(struct thread *thread, const uint64_t arguments[6]) {
+    (void)thread, (void)arguments;
+    return -ENOSYS;
+}
+
+static long handle_arch_prctl(struct thread *thread, const uint64_t arguments[6]) {
+    enum { ENABLE_HARDWARE_SHADOW_STACK = 0x5001 };
+    switch ((int)arguments[0]) {
+    case ARCH_SET_GS:
+        engine_fail(0, "the program uses the gs segment, which the engine needs for itself");
+    case ARCH_GET_GS:
+        return guarded_copy((void *)arguments[1], &(uint64_t){0}, sizeof(uint64_t));
+    case ENABLE_HARDWARE_SHADOW_STACK:
+        return -EOPNOTSUPP;
+    default:
+        return syscall_pass(thread, arguments);
+    }
+}
+
+static long handle_prctl(struct thread *thread, const uint64_t arguments[6]) {
+    long result = syscall_pass(thread, arguments);
+    if (arguments[0] == PR_SET_NAME)
+        thread_record_name(thread);
+    return result;
+}
+
+/* A handler that interrupts one of these runs under the call's mask, which the kernel does not show to ours. */
+static long wait_with_mask(struct thread *thread, const uint64_t arguments[6], uintptr_t mask) {
+    struct thread_signals *signals = &thread->signals;
+    long result = syscall_pass(thread, arguments);
+    signals->has_temporary_mask = result == -EINTR && signals->arrival_count && mask &&
+                                  !guarded_copy(&signals->temporary_mask, (const void *)mask, sizeof(uint64_t));
+    return result;
+}
+
+static long handle_sigsuspend(struct thread *thread, const uint64_t arguments[6]) {
+    return wait_with_mask(thread, arguments, arguments[0]);
+}
+
+static long handle_ppoll(struct thread *thread, const uint64_t arguments[6]) {
+    return wait_with_mask(thread, arguments, arguments[3]);
+}
+
+static long handle_epoll_pwait(struct thread *thread, const uint64_t arguments[6]) {
+    return wait_with_mask(thread, arguments, arguments[4]);
+}
+
+/* The last argument points at a pointer to the mask. */
+static long handle_pselect(struct thread *thread, const uint64_t arguments[6]) {
+    uintptr_t mask = 0;
+    if (arguments[5])
+        guarded_copy(&mask, (const void *)arguments[5], sizeof mask);
+    return wait_with_mask(thread, arguments, mask);
+}
+
+static syscall_handler *const handlers[] = {
+    [SYS_mmap] = handle_mmap,
+    [SYS_munmap] = handle_munmap,
+    [SYS_mprotect] = handle_mprotect,
+    [SYS_pkey_mprotect] = handle_mprotect,
+    [SYS_mremap] = handle_mremap,
+    [SYS_shmat] = handle_shmat,
+    [SYS_mlockall] = handle_mlockall,
+
+    [SYS_fork] = handle_fork,
+    [SYS_vfork] = handle_vfork,
+    [SYS_clone] = handle_clone,
+    [SYS_clone3] = handle_clone3,
+    [SYS_execve] = handle_execve,
+    [SYS_execveat] = handle_execveat,
+    [SYS_exit] = handle_exit,
+    [SYS_exit_group] = handle_exit_group,
+
+    [SYS_rt_sigaction] = signals_sigaction,
+    [SYS_rt_sigprocmask] = signals_sigprocmask,
+    [SYS_rt_sigreturn] = signals_sigreturn,
+    [SYS_sigaltstack] = signals_sigaltstack,
+    [SYS_rt_sigsuspend] = handle_sigsuspend,
+    [SYS_ppoll] = handle_ppoll,
+    [SYS_pselect6] = handle_pselect,
+    [SYS_io_pgetevents] = handle_pselect,
+    [SYS_epoll_pwait] = handle_epoll_pwait,
+    [SYS_epoll_pwait2] = handle_epoll_pwait,
+
+    [SYS_close] = handle_descriptor_use,
+    [SYS_dup] = handle_descriptor_use,
+    [SYS_fcntl] = handle_descriptor_use,
+    [SYS_fstat] = handle_descriptor_use,
+    [SYS_dup2] = handle_dup_onto,
+    [SYS_dup3] = handle_dup_onto,
+    [SYS_close_range] = handle_close_range,
+
+    [SYS_readlink] = handle_readlink,
+    [SYS_readlinkat] = handle_readlink,
+    [SYS_open] = handle_path_use,
+    [SYS_openat] = handle_path_use,
+    [SYS_stat] = handle_path_use,
+    [SYS_newfstatat] = handle_path_use,
+    [SYS_statx] = handle_path_use,
+
+    [SYS_rseq] = handle_rseq,
+    [SYS_arch_prctl] = handle_arch_prctl,
+    [SYS_prctl] = handle_prctl,
+};
+
+/* The instruction will run again after the handler, and be counted then. */
+static void postpone(struct thread *thread, uintptr_t site) {
+    engine_lock();
+    counters_adjust(thread, place_at(site).id, -1);
+    engine_unlock();
+    thread->pc = site;
+    thread->context.resume = 0;
+}
+
+void syscalls_perform(struct thread *thread, uintptr_t site) {
+    uint64_t *registers = thread->context.registers;
+    const uint64_t arguments[6] = {registers[RDI], registers[RSI], registers[RDX],
+                                   registers[R10], registers[R8],  registers[R9]};
+    uint32_t number = (uint32_t)syscall_number(thread);
+    syscall_handler *handler =
+        number < sizeof handlers / sizeof *handlers && handlers[number] ? handlers[number] : syscall_pass;
+    /* As the instruction does. */
+    registers[RCX] = thread->pc;
+    registers[R11] = thread->context.rflags;
+
+    thread_set_settled(thread, true);
+    long result = handler(thread, arguments);
+    thread_set_settled(thread, false);
+    /* sigreturn may restore any value, and has moved on if it did. */
+    if (result == SYSCALL_POSTPONED && thread->context.resume)
+        postpone(thread, site);
+    else
+        registers[RAX] = (uint64_t)result;
+}

@@ -1,0 +1,244 @@
+#include "engine/translate/sequences_x86_64.h"
+
+#include "engine/calls/shadow_stack.h"
+
+#define SLOT(field) offsetof(struct context, field)
+
+static size_t counter_slot(uint32_t counter) {
+    return THREAD_COUNTERS_OFFSET + counter * sizeof(int64_t);
+}
+
+void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live) {
+    if (!are_flags_live) {
+        x86_on_thread(e, QWORD, X86_GROUP_5, X86_DO_INC, counter_slot(counter));
+        return;
+    }
+    x86_on_thread(e, QWORD, X86_LOAD, R10, counter_slot(counter));
+    x86_on_memory(e, QWORD, X86_LEA, R10, R10, 1);
+    x86_on_thread(e, QWORD, X86_STORE, R10, counter_slot(counter));
+}
+
+void emit_add_to_total(struct emitter *e, uint32_t instructions) {
+    x86_on_memory(e, QWORD, X86_LEA, R11, R11, (int32_t)instructions);
+}
+
+/* lahf;  seto al */
+static void flags_to_ax(struct emitter *e) {
+    x86_byte(e, X86_LAHF);
+    x86_byte(e, X86_ESCAPE);
+    x86_on_register(e, DWORD, X86_SET + X86_IF_OVERFLOW, 0, RAX);
+}
+
+/* add al, 127, which overflows if al is 1;  sahf */
+static void flags_from_ax(struct emitter *e) {
+    x86_byte(e, X86_ADD_AL);
+    x86_byte(e, INT8_MAX);
+    x86_byte(e, X86_SAHF);
+}
+
+void emit_save_flags(struct emitter *e) {
+    x86_move(e, R10, RAX);
+    flags_to_ax(e);
+    x86_on_thread(e, DWORD, X86_STORE, RAX, SLOT(saved_flags));
+    x86_move(e, RAX, R10);
+}
+
+void emit_restore_flags(struct emitter *e) {
+    x86_move(e, R10, RAX);
+    x86_on_thread(e, DWORD, X86_LOAD, RAX, SLOT(saved_flags));
+    flags_from_ax(e);
+    x86_move(e, RAX, R10);
+}
+
+void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch) {
+    if (fits_32((int64_t)address)) {
+        x86_byte(e, X86_PUSH_IMMEDIATE);
+        x86_dword(e, (uint32_t)address);
+    } else {
+        x86_constant(e, scratch, address);
+        x86_stack(e, X86_PUSH, scratch);
+    }
+}
+
+static void emit_edge_step(struct emitter *e, const struct edge *edge, unsigned operation, unsigned opcode) {
+    x86_on_thread(e, DWORD, X86_ARITHMETIC_8, operation, counter_slot(edge->function));
+    x86_byte(e, 1);
+    uint8_t *nested = x86_skip(e, X86_BRANCH_SHORT + X86_IF_NO_CARRY);
+    x86_on_thread(e, QWORD, opcode, R11, counter_slot(edge->cost));
+    x86_land(e, nested);
+}
+
+void emit_open_edge(struct emitter *e, const struct edge *edge) {
+    emit_edge_step(e, edge, X86_DO_SUB, X86_SUB_FROM);
+}
+
+void emit_close_edge(struct emitter *e, const struct edge *edge) {
+    emit_edge_step(e, edge, X86_DO_ADD, X86_ADD_TO);
+}
+
+void emit_test_open(struct emitter *e, uint32_t function) {
+    x86_on_thread(e, DWORD, X86_ARITHMETIC_8, X86_DO_CMP, counter_slot(function));
+    x86_byte(e, 0);
+}
+
+static void switch_to_shadow_stack(struct emitter *e) {
+    x86_move(e, R10, RSP);
+    x86_on_thread(e, QWORD, X86_LOAD, RSP, SLOT(shadow_top));
+}
+
+void emit_shadow_call(struct emitter *e) {
+    switch_to_shadow_stack(e);
+    x86_open_call(e);
+}
+
+void emit_frame_entry(struct emitter *e) {
+    x86_stack(e, X86_PUSH, R10);
+    x86_on_thread(e, QWORD, X86_STORE, RSP, SLOT(shadow_top));
+    x86_move(e, RSP, R10);
+}
+
+void emit_shadow_return(struct emitter *e) {
+    switch_to_shadow_stack(e);
+    emit_return_again(e);
+}
+
+void emit_return_again(struct emitter *e) {
+    x86_on_thread(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, SLOT(shadow_top));
+    x86_byte(e, sizeof(struct frame));
+    x86_on_register(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, RSP);
+    x86_byte(e, offsetof(struct frame, continuation));
+    x86_byte(e, X86_RET);
+}
+
+void emit_check_return(struct emitter *e, uintptr_t address) {
+    x86_on_memory(e, QWORD, X86_LEA, RSP, R10, 8);
+    if (fits_32((int64_t)address)) {
+        x86_on_memory(e, QWORD, X86_ARITHMETIC_32, X86_DO_CMP, R10, 0);
+        x86_dword(e, (uint32_t)address);
+    } else {
+        x86_constant(e, R10, address);
+        x86_on_memory(e, QWORD, X86_CMP_WITH, R10, RSP, -8);
+    }
+    x86_jump(e, X86_IF_NOT_EQUAL, exit_shared_stub(EXIT_ODD_RETURN));
+}
+
+void emit_odd_return(struct emitter *e) {
+    x86_on_memory(e, QWORD, X86_LEA, RSP, R10, 8);
+    x86_jump(e, X86_ALWAYS, exit_shared_stub(EXIT_ODD_RETURN));
+}
+
+void emit_drop_arguments(struct emitter *e, uint16_t bytes) {
+    x86_stack(e, X86_POP, R10);
+    x86_on_memory(e, QWORD, X86_LEA, RSP, RSP, bytes);
+    x86_stack(e, X86_PUSH, R10);
+}
+
+void emit_spill(struct emitter *e, enum reg reg) {
+    x86_on_thread(e, QWORD, X86_STORE, reg, SLOT(spill));
+}
+
+void emit_unspill(struct emitter *e, enum reg reg) {
+    x86_on_thread(e, QWORD, X86_LOAD, reg, SLOT(spill));
+}
+
+void emit_table_jump(struct emitter *e, struct lookup_route route) {
+    enum { TIMES_8 = 3 };
+    x86_constant(e, RCX, (uintptr_t)route.table / 8);
+    x86_byte(e, X86_OPERAND_SIZE);
+    x86_on_memory(e, DWORD, X86_LEA, RCX, R10, route.salt);
+    x86_byte(e, X86_GROUP_5);
+    x86_byte(e, x86_fields(X86_MOD_INDIRECT, X86_DO_JMP, X86_RM_SIB));
+    x86_byte(e, x86_fields(TIMES_8, RCX, X86_SIB_NO_BASE));
+    x86_dword(e, 0);
+}
+
+void emit_landing(struct emitter *e, struct emitter *cold, uintptr_t target, const uintptr_t *slot) {
+    if (fits_32((int64_t)-target)) {
+        x86_on_memory(e, QWORD, X86_LEA, RCX, R10, (int32_t)-target);
+    } else {
+        x86_constant(e, RCX, -target);
+        x86_byte(e, X86_REX | X86_REX_W | X86_REX_X);
+        x86_byte(e, X86_LEA);
+        x86_byte(e, x86_fields(X86_MOD_INDIRECT, RCX, X86_RM_SIB));
+        x86_byte(e, x86_fields(0, R10, RCX));
+    }
+    uint8_t *hit = x86_skip(e, X86_JRCXZ);
+    x86_jump(e, X86_ALWAYS, cold->at);
+    x86_land(e, hit);
+    emit_unspill(e, RCX);
+
+    x86_constant(cold, RCX, (uintptr_t)slot / 8);
+    x86_jump(cold, X86_ALWAYS, (const uint8_t *)*slot);
+}
+
+void emit_compare_with_frame(struct emitter *e) {
+    x86_on_thread(e, QWORD, X86_LOAD, R10, SLOT(shadow_top));
+    x86_on_memory(e, QWORD, X86_CMP_FROM, RSP, R10, offsetof(struct frame, stack_pointer));
+}
+
+void emit_before_repeat(struct emitter *e) {
+    x86_move(e, R10, RCX);
+}
+
+void emit_after_repeat(struct emitter *e, uint32_t counter, enum x86_condition goes_on, enum x86_width count_width) {
+    emit_spill(e, RAX);
+    flags_to_ax(e);
+    if (goes_on != X86_ALWAYS) {
+        uint8_t *ran_out = x86_skip(e, X86_BRANCH_SHORT + goes_on);
+        x86_on_register(e, count_width, X86_CMP_WITH, RCX, R10);
+        uint8_t *never_began = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
+        x86_on_register(e, QWORD, X86_GROUP_5, X86_DO_DEC, R10);
+        x86_land(e, ran_out);
+        x86_land(e, never_began);
+    }
+    x86_on_register(e, count_width, X86_SUB_FROM, RCX, R10);
+    x86_on_thread(e, QWORD, X86_ADD_TO, R10, counter_slot(counter));
+    x86_on_register(e, QWORD, X86_ADD_TO, R10, R11);
+    flags_from_ax(e);
+    emit_unspill(e, RAX);
+}
+
+unsigned emit_compare_code(struct emitter *e, const uint8_t *code, unsigned size, uint8_t **mismatches) {
+    unsigned count = 0;
+    x86_constant(e, R10, (uintptr_t)code);
+    for (unsigned offset = 0; offset < size; offset += size < 4 ? 1 : 4) {
+        /* The last comparison overlaps the one before, since the bytes that follow may be data. */
+        unsigned at = size < 4 || offset + 4 <= size ? offset : size - 4;
+        x86_on_memory(e, DWORD, size < 4 ? X86_ARITHMETIC_BYTE : X86_ARITHMETIC_32, X86_DO_CMP, R10, (int32_t)at);
+        for (unsigned byte = 0; byte < (size < 4 ? 1 : 4); byte++)
+            x86_byte(e, code[at + byte]);
+        x86_open_jump(e, X86_IF_NOT_EQUAL);
+        mismatches[count++] = e->at;
+    }
+    return count;
+}
+
+void emit_exit_stub(struct emitter *e, uint32_t number, const uint8_t *leave) {
+    x86_on_thread(e, DWORD, X86_STORE_IMMEDIATE, 0, SLOT(exit));
+    x86_dword(e, number);
+    x86_jump(e, X86_ALWAYS, leave);
+}
+
+void emit_far_jump(struct emitter *e, uintptr_t destination) {
+    x86_byte(e, X86_GROUP_5);
+    x86_byte(e, x86_fields(X86_MOD_INDIRECT, X86_DO_JMP, X86_RM_RIP));
+    x86_dword(e, 0);
+    x86_qword(e, destination);
+}
+
+/* nop dword [rax + 0x100], lengthened with prefixes; below that size, prefixed one-byte nops. */
+void emit_nops(struct emitter *e, unsigned size) {
+    enum { LONG_NOP_SIZE = 7, MOST_PREFIXES = 3 };
+    while (size) {
+        unsigned core = size >= LONG_NOP_SIZE ? LONG_NOP_SIZE : 1;
+        size -= core;
+        for (unsigned prefixes = 0; size && prefixes < MOST_PREFIXES; prefixes++, size--)
+            x86_byte(e, X86_OPERAND_SIZE);
+        if (core == 1) {
+            x86_byte(e, X86_NOP);
+        } else {
+            x86_byte(e, X86_ESCAPE);
+            x86_on_memory(e, DWORD, X86_LONG_NOP, 0, RAX, 0x100);
+        }
+    }
+}

@@ -1,0 +1,108 @@
+/* The instrumentation that surrounds the program's instructions.
+ *
+ * Unless it says otherwise, a sequence may change r10, and leaves the flags, every other register and the program's
+ * stack alone. gs:name is a field of the context. */
+#pragma once
+
+#include "engine/cache/lookup.h"
+#include "engine/calls/edges.h"
+#include "engine/translate/assemble_x86_64.h"
+
+/*     inc qword gs:[counter]                                           if the flags are dead, or else
+ *     mov r10, gs:[counter];  lea r10, [r10 + 1];  mov gs:[counter], r10 */
+void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live);
+
+/*     lea r11, [r11 + instructions] */
+void emit_add_to_total(struct emitter *e, uint32_t instructions);
+
+/*     mov r10, rax;  lahf;  seto al;  mov gs:saved_flags, eax;  mov rax, r10 */
+void emit_save_flags(struct emitter *e);
+
+/*     mov r10, rax;  mov eax, gs:saved_flags;  add al, 127;  sahf;  mov rax, r10 */
+void emit_restore_flags(struct emitter *e);
+
+/*     push address                                 or    mov scratch, address;  push scratch */
+void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch);
+
+/* Changes the flags.
+ *     sub dword gs:[function], 1;  jnc done;  sub gs:[cost], r11;  done: */
+void emit_open_edge(struct emitter *e, const struct edge *edge);
+
+/* Changes the flags, and keeps r10.
+ *     add dword gs:[function], 1;  jnc done;  add gs:[cost], r11;  done: */
+void emit_close_edge(struct emitter *e, const struct edge *edge);
+
+/* Changes the flags, to "equal" if the function is not open.
+ *     cmp dword gs:[function], 0 */
+void emit_test_open(struct emitter *e, uint32_t function);
+
+/* A real call on the shadow stack, so that the processor predicts the return. The displacement is left open, and must
+ * lead to a frame entry.
+ *     mov r10, rsp;  mov rsp, gs:shadow_top;  call ... */
+void emit_shadow_call(struct emitter *e);
+
+/*     push r10;  mov gs:shadow_top, rsp;  mov rsp, r10 */
+void emit_frame_entry(struct emitter *e);
+enum { FRAME_ENTRY_SIZE = 14 };
+
+/* Follows emit_save_flags. The continuation starts on the shadow stack, with the program's rsp in r10.
+ *     mov r10, rsp;  mov rsp, gs:shadow_top;  then as emit_return_again */
+void emit_shadow_return(struct emitter *e);
+
+/* Passes a return on to the next frame. Changes the flags, and keeps r10.
+ *     add qword gs:shadow_top, 16;  add rsp, 8;  ret */
+void emit_return_again(struct emitter *e);
+
+/* Starts a call's continuation. Changes the flags.
+ *     lea rsp, [r10 + 8];  mov r10, address;  cmp [rsp - 8], r10;  jne odd_return */
+void emit_check_return(struct emitter *e, uintptr_t address);
+
+/* A continuation that no return matches.
+ *     lea rsp, [r10 + 8];  jmp odd_return */
+void emit_odd_return(struct emitter *e);
+
+/* For ret with an operand: moves the return address past the arguments.
+ *     pop r10;  lea rsp, [rsp + bytes];  push r10 */
+void emit_drop_arguments(struct emitter *e, uint16_t bytes);
+
+/*     mov gs:spill, reg                                    and    mov reg, gs:spill */
+void emit_spill(struct emitter *e, enum reg reg);
+void emit_unspill(struct emitter *e, enum reg reg);
+
+/* With the target in r10 and rcx spilled. Keeps r10.
+ *     mov rcx, table / 8;  lea cx, [r10 + salt];  jmp [rcx * 8] */
+void emit_table_jump(struct emitter *e, struct lookup_route route);
+
+/* The other end of a table jump. Leaves rcx restored if this is the target.
+ *           mov rcx, -target;  lea rcx, [rcx + r10];  jrcxz hit;  jmp next
+ *     hit:  mov rcx, gs:spill
+ * and among the cold code
+ *     next: mov rcx, slot / 8;  jmp <what the slot holds now> */
+void emit_landing(struct emitter *e, struct emitter *cold, uintptr_t target, const uintptr_t *slot);
+
+/* Changes the flags, to "above" if the top frame has been abandoned.
+ *     mov r10, gs:shadow_top;  cmp rsp, [r10] */
+void emit_compare_with_frame(struct emitter *e);
+
+/* Before and after a string instruction with a rep prefix; r10 must survive it. The condition is the one under which
+ * the instruction goes on. An element that stops it is not a repetition.
+ *     mov r10, rcx
+ *     ...
+ *           mov gs:spill, rax;  lahf;  seto al
+ *           j<goes_on> add;  cmp r10, rcx;  je add;  dec r10
+ *     add:  sub r10, rcx;  add gs:[counter], r10;  add r11, r10
+ *           add al, 127;  sahf;  mov rax, gs:spill */
+void emit_before_repeat(struct emitter *e);
+void emit_after_repeat(struct emitter *e, uint32_t counter, enum x86_condition goes_on, enum x86_width count_width);
+
+/* Changes the flags. Returns how many jumps it has left open in mismatches, at most one for every four bytes.
+ *     mov r10, code;  cmp dword [r10 + n], <those bytes now>;  jne ...;  ... */
+unsigned emit_compare_code(struct emitter *e, const uint8_t *code, unsigned size, uint8_t **mismatches);
+
+/*     mov dword gs:exit, number;  jmp leave */
+void emit_exit_stub(struct emitter *e, uint32_t number, const uint8_t *leave);
+
+/*     jmp [rip];  .quad destination */
+void emit_far_jump(struct emitter *e, uintptr_t destination);
+
+void emit_nops(struct emitter *e, unsigned size);

@@ -1,0 +1,225 @@
+#include "engine/translate/transfer.h"
+
+#include "engine/cache/blocks.h"
+#include "engine/counters.h"
+#include "engine/translate/copy_x86_64.h"
+#include "engine/translate/fragment.h"
+#include "engine/translate/liveness.h"
+#include "engine/translate/plt.h"
+#include "engine/translate/sequences_x86_64.h"
+
+static struct emitter *const e = &hot_code;
+static uint32_t resolver_function;
+
+bool transfer_is_resolver(uint32_t function) {
+    return function == resolver_function;
+}
+
+struct site transfer_site(const struct place *place, enum site_kind kind) {
+    return (struct site){.address = place->address,
+                         .id = place->id,
+                         .function = place->function,
+                         .kind = kind,
+                         .are_flags_live_on_return = true};
+}
+
+void transfer_link(enum x86_condition condition, uintptr_t target) {
+    const struct block *block = block_find(target, DOOR_BODY);
+    if (block) {
+        x86_jump(e, condition, code_address(block->code));
+    } else {
+        x86_open_jump(e, condition);
+        exit_attach(e, EXIT_JUMP, 0, target);
+    }
+}
+
+static uint32_t push_frame(struct edge *edge, uintptr_t target) {
+    emit_shadow_call(e);
+    const struct block *entry = block_find(target, DOOR_FRAME);
+    if (entry)
+        x86_patch_displacement(e->at, code_address(entry->code));
+    else
+        exit_attach(e, EXIT_CALL, 0, target);
+    return edge_add(edge);
+}
+
+static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t target, bool are_flags_live) {
+    if (edge->kind != EDGE_SELF_CALL) {
+        if (are_flags_live)
+            emit_save_flags(e);
+        emit_open_edge(e, edge);
+        if (are_flags_live)
+            emit_restore_flags(e);
+    }
+    uint32_t index = push_frame(edge, target);
+    if (edge->kind == EDGE_LAZY_BINDING) {
+        emit_odd_return(e);
+        return index;
+    }
+    emit_check_return(e, site->return_address);
+    if (edge->kind != EDGE_SELF_CALL)
+        emit_close_edge(e, edge);
+    if (site->are_flags_live_on_return)
+        emit_restore_flags(e);
+    return index;
+}
+
+/* A tail jump needs a frame only to open its callee. One that finds it open leaves no trace, so that a chain of tail
+ * calls takes at most one frame for each function. */
+static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_flags_live) {
+    if (are_flags_live)
+        emit_save_flags(e);
+    emit_test_open(e, edge->function);
+    if (are_flags_live) {
+        uint8_t *closed = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
+        emit_restore_flags(e);
+        transfer_link(X86_ALWAYS, target);
+        x86_land(e, closed);
+    } else {
+        transfer_link(X86_IF_NOT_EQUAL, target);
+    }
+    emit_open_edge(e, edge);
+    if (are_flags_live)
+        emit_restore_flags(e);
+    uint32_t index = push_frame(edge, target);
+    emit_close_edge(e, edge);
+    emit_return_again(e);
+    return index;
+}
+
+void transfer_indirect(const struct site *site) {
+    struct lookup_route route;
+    struct site *added = lookup_site(lookup_add_site(site, &route));
+    added->lookup = code_offset(e->at);
+    emit_table_jump(e, route);
+    added->after = code_offset(e->at);
+}
+
+static void fold_plt_stub(const struct site *site, const struct plt_path *path) {
+    struct stolen stolen = {0};
+    struct note unused = {0};
+    for (unsigned index = 0; index < path->argument_count; index++)
+        copy_instruction(e, &stolen, &path->arguments[index], &unused);
+    emit_spill(e, RCX);
+    copy_branch_target(e, &stolen, &path->last_jump, &unused);
+
+    /* Once the symbol is bound the waiting site tries again, and counts its own share of the stub then. */
+    struct site folded = *site;
+    folded.stub_instructions = path->instruction_count + (path->is_lazy ? 0 : site->stub_instructions);
+    if (path->is_lazy)
+        folded.kind = SITE_LAZY_BINDING;
+    transfer_indirect(&folded);
+}
+
+static uint32_t count_here(const struct site *site, bool are_flags_live) {
+    uint32_t counter = counter_for_other();
+    emit_count(e, counter, are_flags_live);
+    if (site->stub_instructions) {
+        counters_log_extra(counter, site->id, site->stub_instructions);
+        emit_add_to_total(e, site->stub_instructions);
+    }
+    return counter;
+}
+
+static bool is_plain_jump(const struct site *site, const struct place *target) {
+    return site->kind != SITE_CALL && site->kind != SITE_LAZY_BINDING && site->function == target->function;
+}
+
+uint32_t transfer_direct(const struct site *site, const struct place *target, uint32_t counter, bool is_same_region) {
+    struct plt_path path;
+    if (!is_same_region) {
+        emit_spill(e, RCX);
+        x86_constant(e, R10, target->address);
+        transfer_indirect(site);
+        return 0;
+    }
+    /* Lazy binding needs a site that can look its target up again. */
+    if (plt_trace(target, &path) && (!path.is_lazy || site->bound_site)) {
+        fold_plt_stub(site, &path);
+        return 0;
+    }
+    if (is_plain_jump(site, target)) {
+        if (site->stub_instructions)
+            count_here(site, false);
+        transfer_link(X86_ALWAYS, target->address);
+        return 0;
+    }
+
+    bool are_flags_live =
+        !site->stub_instructions && flags_are_live(target->region, target->address, site->are_flags_live_on_return);
+    struct edge edge = {
+        .kind = site->kind == SITE_LAZY_BINDING      ? EDGE_LAZY_BINDING
+                : site->function == target->function ? EDGE_SELF_CALL
+                                                     : EDGE_CALL,
+        .function = target->function,
+        .count = counter ? counter : count_here(site, are_flags_live),
+        .bound_site = site->bound_site,
+        .site = site->id,
+        .target = target->id,
+    };
+    edge_declare(&edge);
+    if (site->kind == SITE_LAZY_BINDING)
+        resolver_function = target->function;
+    if (site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING)
+        return emit_call(site, &edge, target->address, are_flags_live);
+    return emit_tail_jump(&edge, target->address, are_flags_live);
+}
+
+static void leave_to_unwind(enum x86_condition condition, const struct site *site, uintptr_t target) {
+    x86_open_jump(e, condition);
+    exit_attach(e, EXIT_UNWIND, site->address, target);
+}
+
+/* A jump into the middle of another function is usually a longjmp or a catch, even with no sign of it at the site. */
+static void unwind_if_frame_is_abandoned(const struct site *site, uintptr_t target) {
+    emit_save_flags(e);
+    emit_compare_with_frame(e);
+    uint8_t *still_open = x86_skip(e, X86_BRANCH_SHORT + (X86_IF_ABOVE ^ 1));
+    emit_restore_flags(e);
+    leave_to_unwind(X86_ALWAYS, site, target);
+    x86_land(e, still_open);
+    emit_restore_flags(e);
+}
+
+static void emit_landing_body(const struct site *site, const struct place *target) {
+    if (site->kind == SITE_UNWINDING_JUMP && !target->is_entry) {
+        leave_to_unwind(X86_ALWAYS, site, target->address);
+        return;
+    }
+    if (is_plain_jump(site, target) && !site->stub_instructions && target->region &&
+        !block_find(target->address, DOOR_BODY)) {
+        fragment_translate_here(target->address);
+        return;
+    }
+    if (site->kind == SITE_JUMP && !target->is_entry && !target->is_plt && !site->stub_instructions &&
+        site->function != target->function)
+        unwind_if_frame_is_abandoned(site, target->address);
+    transfer_direct(site, target, 0, true);
+    if (site->kind == SITE_CALL)
+        x86_jump(e, X86_ALWAYS, code_address(site->after));
+}
+
+const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target_address) {
+    uint32_t index = lookup_site_for(slot, target_address);
+    struct site site = *lookup_site(index);
+    if (site.kind != SITE_LAZY_BINDING)
+        site.bound_site = index;
+    struct place target = place_at(target_address);
+
+    code_ensure_room();
+    const uint8_t *landing = e->at;
+    emit_landing(e, &cold_code, target_address, slot);
+    emit_landing_body(&site, &target);
+    if (target.region)
+        lookup_add_landing(target.region, slot, landing);
+    return landing;
+}
+
+const uint8_t *transfer_tail_jump(uintptr_t site_address, uintptr_t target_address) {
+    struct place from = place_at(site_address), target = place_at(target_address);
+    struct site site = transfer_site(&from, SITE_JUMP);
+    code_ensure_room();
+    const uint8_t *start = e->at;
+    transfer_direct(&site, &target, 0, target.region == from.region);
+    return start;
+}
