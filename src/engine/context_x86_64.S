@@ -106,6 +106,12 @@ function release_and_exit
         mov $__NR_exit, %eax
         syscall
 
+        /* The kernel leaves the alignment-check flag as the program had it. */
+function enter_signal_handler
+        pushq $0x202
+        popfq
+        jmp signals_arrive
+
 function return_from_signal
         mov $__NR_rt_sigreturn, %eax
         syscall

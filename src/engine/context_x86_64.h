@@ -70,6 +70,7 @@ long clone_into_engine(long number, const uint64_t arguments[6], struct thread *
 /* Sets the flag and ends the thread, without touching its stack in between. */
 _Noreturn void release_and_exit(uint32_t *is_free, int status);
 
+void enter_signal_handler(void);
 void return_from_signal(void);
 
 /* Accesses that may fault. They return 0 or -EFAULT: the fault handler resumes any pc in the range at its end. */

@@ -103,3 +103,7 @@ def test_signals_at_random_places_change_no_state_and_no_count(build, timer_seed
     assert interrupted.calls("on_tick") > 0
     own = [functions(program)[f"f{index}"] for index in range(FUNCTIONS)]
     assert within(interrupted.instructions_of(program), *own) == within(calm.instructions_of(program), *own)
+
+
+def test_alignment_check_flag_does_not_trip_the_engine(build):
+    assert count(build.bare("alignment_check.S")).edge("_start", "[generated code]") == (4, 12)

@@ -56,12 +56,12 @@ struct code_id object_identify(int descriptor, uint64_t offset) {
 
 struct engine_range object_range_at(const struct object *object, uint64_t address) {
     /* Translation asks about one function many times in a row. */
-    static const struct object *last_object;
+    static uint32_t last_object;
     static struct engine_range last;
-    if (object == last_object && address >= last.start && address < last.end)
+    const struct engine_function_map *map = object->functions;
+    if (object->id == last_object && address >= last.start && address < last.end)
         return last;
 
-    const struct engine_function_map *map = object->functions;
     size_t low = 0, high = map->range_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -70,7 +70,7 @@ struct engine_range object_range_at(const struct object *object, uint64_t addres
         else
             high = middle;
     }
-    last_object = object;
+    last_object = object->id;
     if (low < map->range_count && map->ranges[low].start <= address)
         last = map->ranges[low];
     else

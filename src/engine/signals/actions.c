@@ -23,7 +23,7 @@ void signals_install(int number, const struct signal_action *action) {
     }
     uint64_t kept = has_handler ? action->flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
     set_kernel_action(number, &(struct signal_action){
-                                  .handler = (uintptr_t)signals_arrive,
+                                  .handler = (uintptr_t)enter_signal_handler,
                                   .flags = SA_SIGINFO | SA_ONSTACK | KERNEL_SA_RESTORER | kept,
                                   .restorer = (uintptr_t)return_from_signal,
                                   .mask = UINT64_MAX,

@@ -29,7 +29,7 @@ void arrivals_add(struct thread *thread, uint64_t *kernel_mask, struct arrival a
 }
 
 static void raise_fault(struct thread *thread, int number, int code, uintptr_t address, struct arrival arrival) {
-    uint64_t mask, all = UINT64_MAX;
+    uint64_t mask = 0, all = UINT64_MAX;
     arrival.is_fault = true;
     arrival.info.si_signo = number;
     arrival.info.si_code = code;

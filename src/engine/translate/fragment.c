@@ -81,7 +81,7 @@ static void emit_counter(struct builder *builder) {
 }
 
 static void emit_code_check(const struct builder *builder) {
-    static uint8_t *mismatches[PLAN_MOST_STEPS * LONGEST_INSTRUCTION / 4 + 1];
+    static uint8_t *mismatches[PLAN_MOST_STEPS * LONGEST_INSTRUCTION / 4 + 6];
     const struct instruction *first = instruction_of(builder->first);
     unsigned size = (unsigned)(instruction_end(instruction_of(builder->end - 1)) - first->address);
     emit_save_flags(e);

@@ -201,12 +201,11 @@ void emit_after_repeat(struct emitter *e, uint32_t counter, enum x86_condition g
 unsigned emit_compare_code(struct emitter *e, const uint8_t *code, unsigned size, uint8_t **mismatches) {
     unsigned count = 0;
     x86_constant(e, R10, (uintptr_t)code);
-    for (unsigned offset = 0; offset < size; offset += size < 4 ? 1 : 4) {
-        /* The last comparison overlaps the one before, since the bytes that follow may be data. */
-        unsigned at = size < 4 || offset + 4 <= size ? offset : size - 4;
-        x86_on_memory(e, DWORD, size < 4 ? X86_ARITHMETIC_BYTE : X86_ARITHMETIC_32, X86_DO_CMP, R10, (int32_t)at);
-        for (unsigned byte = 0; byte < (size < 4 ? 1 : 4); byte++)
-            x86_byte(e, code[at + byte]);
+    for (unsigned offset = 0; offset < size;) {
+        bool is_dword = (uintptr_t)(code + offset) % 4 == 0 && offset + 4 <= size;
+        x86_on_memory(e, DWORD, is_dword ? X86_ARITHMETIC_32 : X86_ARITHMETIC_BYTE, X86_DO_CMP, R10, (int32_t)offset);
+        for (unsigned end = offset + (is_dword ? 4 : 1); offset < end; offset++)
+            x86_byte(e, code[offset]);
         x86_open_jump(e, X86_IF_NOT_EQUAL);
         mismatches[count++] = e->at;
     }
@@ -222,7 +221,9 @@ void emit_exit_stub(struct emitter *e, uint32_t number, const uint8_t *leave) {
 void emit_far_jump(struct emitter *e, uintptr_t destination) {
     x86_byte(e, X86_GROUP_5);
     x86_byte(e, x86_fields(X86_MOD_INDIRECT, X86_DO_JMP, X86_RM_RIP));
-    x86_dword(e, 0);
+    uint32_t padding = -((uintptr_t)e->at + 4) % 8;
+    x86_dword(e, padding);
+    e->at += padding;
     x86_qword(e, destination);
 }
 

@@ -1,7 +1,8 @@
 /* The instrumentation that surrounds the program's instructions.
  *
  * Unless it says otherwise, a sequence may change r10, and leaves the flags, every other register and the program's
- * stack alone. gs:name is a field of the context. */
+ * stack alone. Every access is aligned, since the program may set the alignment-check flag. gs:name is a field of the
+ * context. */
 #pragma once
 
 #include "engine/cache/lookup.h"
@@ -95,7 +96,7 @@ void emit_compare_with_frame(struct emitter *e);
 void emit_before_repeat(struct emitter *e);
 void emit_after_repeat(struct emitter *e, uint32_t counter, enum x86_condition goes_on, enum x86_width count_width);
 
-/* Changes the flags. Returns how many jumps it has left open in mismatches, at most one for every four bytes.
+/* Changes the flags. Returns how many jumps it has left open in mismatches, at most size / 4 + 6.
  *     mov r10, code;  cmp dword [r10 + n], <those bytes now>;  jne ...;  ... */
 unsigned emit_compare_code(struct emitter *e, const uint8_t *code, unsigned size, uint8_t **mismatches);
 
