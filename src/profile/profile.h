@@ -41,6 +41,8 @@ struct run {
     string_id version;   /* tacho's */
     uint32_t ending;     /* enum run_ending */
     uint32_t status;     /* the exit status, or the signal's number */
+    string_id sampler;   /* "perf" or "ptrace" */
+    int64_t interval;    /* nanoseconds of CPU time between samples */
 };
 
 struct process {
@@ -51,6 +53,7 @@ struct process {
     string_id host;
     uint32_t has_rank;
     uint32_t rank;
+    object_id executable;
     uint32_t count; /* how many processes are folded into this row; 0 means 1 */
 };
 
@@ -105,8 +108,33 @@ struct stack_node {
     location_id location;
 };
 
+/* What a sampled thread was doing. From STATE_RUN_QUEUE on, it was waiting. */
+enum thread_state {
+    STATE_UNKNOWN,
+    STATE_USER,
+    STATE_KERNEL,
+    STATE_RUN_QUEUE,
+    STATE_SLEEP,
+    STATE_IO,
+    STATE_LOCK,
+    STATE_POLL,
+    STATE_OTHER_WAIT, /* for a child or a signal, or stopped */
+};
+
+/* How far a stack can be trusted, best first. */
+enum stack_quality {
+    STACK_COMPLETE,
+    STACK_INFERRED, /* its outer frames were read from the thread a moment later */
+    STACK_GUESSED,  /* a return address was found by searching */
+    STACK_CUT,      /* it does not reach the thread's first function */
+    STACK_MISSING,  /* only the time is known */
+};
+
 struct sample {
-    int64_t time; /* nanoseconds since the run's start, or ABSENT */
+    int64_t time;     /* of its start, in nanoseconds since the run's start, or ABSENT */
+    int64_t count;    /* how many observations it stands for; 0 for time known only from the kernel's totals */
+    uint32_t state;   /* enum thread_state */
+    uint32_t quality; /* enum stack_quality */
     thread_id thread;
     part_id part;
     node_id node; /* the innermost frame */

@@ -2,7 +2,7 @@
  * batch, and can then be looked up at the speed of an array. */
 #pragma once
 
-#include "collect/exact/catalog.h"
+#include "collect/catalog.h"
 
 struct places {
     struct profile *profile;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "collect/exact/memory_file.h"
 #include "collect/exact/wire.h"
 
@@ -38,6 +39,23 @@ static struct error *answer_start(struct server *server, struct connection *conn
     answer->fds[1] = dup(server->files->decoder);
     answer->reply.value = server->capacity;
     return NULL;
+}
+
+_Static_assert((int)ENGINE_ANONYMOUS_OBJECT == CATALOG_ANONYMOUS, "the engine uses the catalog's ids");
+
+static struct error *share_function_map(const struct binary *binary, int *fd) {
+    const struct function_map *functions = binary_functions(binary);
+    size_t size = sizeof(struct engine_function_map) + functions->ranges.count * sizeof(struct engine_range);
+    CLEANUP_FREE struct engine_function_map *map = must_malloc(size);
+    *map = (struct engine_function_map){.function_count = functions->functions.count};
+    array_for_each (range, &functions->ranges) {
+        bool is_entry = range->start == functions->functions.items[range->function].entry;
+        map->ranges[map->range_count++] = (struct engine_range){range->start, range->end, range->function,
+                                                                range->is_plt ? ENGINE_RANGE_PLT
+                                                                : is_entry    ? ENGINE_RANGE_ENTRY
+                                                                              : 0};
+    }
+    return memory_file_from_bytes("tacho-functions", map, size, fd);
 }
 
 static struct error *answer_object(struct server *server, int fd, uint64_t offset, struct answer *answer) {

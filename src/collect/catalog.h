@@ -7,6 +7,9 @@
 #include "base/intern.h"
 #include "resolve/binary.h"
 
+/* The object of code that comes from no file. */
+enum { CATALOG_ANONYMOUS = 0 };
+
 struct catalog {
     pthread_mutex_t lock;
     ARRAY(struct binary *) binaries; /* NULL for the anonymous object, and for files that are not ELF */
@@ -21,6 +24,3 @@ uint32_t catalog_add(struct catalog *catalog, int fd);
 
 /* NULL for the anonymous object, and for an id that names nothing. */
 struct binary *catalog_binary(struct catalog *catalog, uint32_t object);
-
-/* The binary's functions, in the form that the engine reads. */
-MUST_CHECK struct error *share_function_map(const struct binary *binary, int *fd);

@@ -1,4 +1,4 @@
-#include "collect/exact/catalog.h"
+#include "collect/catalog.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -7,12 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "collect/exact/memory_file.h"
-#include "engine/shared.h"
 
 void catalog_init(struct catalog *catalog) {
     *catalog = (struct catalog){.lock = PTHREAD_MUTEX_INITIALIZER};
-    _Static_assert(ENGINE_ANONYMOUS_OBJECT == 0, "it comes first");
     interner_add(&catalog->identities, "", 0);
     array_push(&catalog->binaries, NULL);
 }
@@ -43,7 +40,7 @@ static struct error *open_file(int fd, struct binary **binary) {
 uint32_t catalog_add(struct catalog *catalog, int fd) {
     struct stat status = {0};
     if (fd >= 0 && (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)))
-        return ENGINE_ANONYMOUS_OBJECT;
+        return CATALOG_ANONYMOUS;
     const uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size,
                                  (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
     uint32_t object = interner_add(&catalog->identities, identity, sizeof identity);
@@ -63,19 +60,4 @@ struct binary *catalog_binary(struct catalog *catalog, uint32_t object) {
     struct binary *binary = object < catalog->binaries.count ? catalog->binaries.items[object] : NULL;
     pthread_mutex_unlock(&catalog->lock);
     return binary;
-}
-
-struct error *share_function_map(const struct binary *binary, int *fd) {
-    const struct function_map *functions = binary_functions(binary);
-    size_t size = sizeof(struct engine_function_map) + functions->ranges.count * sizeof(struct engine_range);
-    CLEANUP_FREE struct engine_function_map *map = must_malloc(size);
-    *map = (struct engine_function_map){.function_count = functions->functions.count};
-    array_for_each (range, &functions->ranges) {
-        bool is_entry = range->start == functions->functions.items[range->function].entry;
-        map->ranges[map->range_count++] = (struct engine_range){range->start, range->end, range->function,
-                                                                range->is_plt ? ENGINE_RANGE_PLT
-                                                                : is_entry    ? ENGINE_RANGE_ENTRY
-                                                                              : 0};
-    }
-    return memory_file_from_bytes("tacho-functions", map, size, fd);
 }

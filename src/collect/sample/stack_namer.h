@@ -1,0 +1,19 @@
+/* Turns captured stacks into nodes of a profile. Used by one thread, which need not be the one that unwinds. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "collect/catalog.h"
+#include "collect/sample/stack.h"
+
+struct stack_namer;
+struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile);
+void stack_namer_destroy(struct stack_namer *namer);
+
+/* The pid finds the perf map file that names a process's generated code. */
+node_id stack_namer_add(struct stack_namer *namer, pid_t pid, const struct stack_frame *frames, size_t count);
+
+/* 0 for CATALOG_ANONYMOUS. */
+object_id stack_namer_object(struct stack_namer *namer, uint32_t object);
+
+void stack_namer_forget_process(struct stack_namer *namer, pid_t pid);
