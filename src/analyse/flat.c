@@ -1,5 +1,7 @@
 #include "analyse/flat.h"
 
+#include <string.h>
+
 #include "analyse/stacks.h"
 #include "base/memory.h"
 
@@ -27,7 +29,7 @@ static void add_graph_functions(struct flat *flat, const struct profile *profile
     array_for_each (call, &profile->calls)
         named[row_at(flat, profile, call->site)->function] = true;
     array_for_each (row, &flat->rows)
-        if (named[row->function] && (profile->calls.count || profile->totals.count))
+        if (named[row->function] && (profile->calls.count || (profile->totals.count && profile->selves.count)))
             row->calls = 0;
     array_for_each (call, &profile->calls)
         row_at(flat, profile, call->target)->calls = ABSENT;
@@ -74,6 +76,12 @@ static void add_graph_costs(struct flat *flat, const struct profile *profile, ev
 static void add_stacks(struct flat *flat, const struct profile *profile, bool *named) {
     CLEANUP_NODE_COSTS struct node_costs costs;
     node_costs_init(&costs, profile);
+    array_for_each (sample, &profile->samples) {
+        struct flat_row *row = &flat->rows.items[node_function(profile, sample->node)];
+        for (event_id event = 0; event < profile->events.count; event++)
+            if (cost_or_zero(cost_at(&profile->sample_costs, event, sample - profile->samples.items)))
+                row->samples[event] += cost_or_zero(sample->count);
+    }
     for (node_id node = 0; node < profile->nodes.count; node++) {
         struct flat_row *row = &flat->rows.items[node_function(profile, node)];
         named[row->function] |= costs.sampled.items[node];
@@ -86,13 +94,14 @@ static void add_stacks(struct flat *flat, const struct profile *profile, bool *n
 
 static void create_rows(struct flat *flat, const struct profile *profile) {
     size_t events = profile->events.count;
-    size_t cells = 2 * events * profile->functions.count;
+    size_t cells = 3 * events * profile->functions.count;
     flat->storage = must_reallocarray(NULL, cells, sizeof *flat->storage);
     for (size_t i = 0; i < cells; i++)
         flat->storage[i] = ABSENT;
     for (function_id function = 0; function < profile->functions.count; function++) {
-        int64_t *self = flat->storage + 2 * events * function;
-        array_push(&flat->rows, (struct flat_row){function, ABSENT, self, self + events});
+        int64_t *self = flat->storage + 3 * events * function;
+        int64_t *samples = memset(self + 2 * events, 0, events * sizeof *samples);
+        array_push(&flat->rows, (struct flat_row){function, ABSENT, self, self + events, samples});
     }
 }
 
@@ -105,6 +114,7 @@ static void keep_named_rows(struct flat *flat, const struct profile *profile, co
             if (row->inclusive[event] != ABSENT)
                 row->self[event] = cost_or_zero(row->self[event]);
             flat->totals[event] += cost_or_zero(row->self[event]);
+            flat->samples[event] += row->samples[event];
         }
         flat->rows.items[kept++] = *row;
     }

@@ -11,12 +11,14 @@ struct flat_row {
     int64_t calls; /* incoming, or ABSENT */
     int64_t *self;
     int64_t *inclusive;
+    int64_t *samples; /* the observations behind its self cost */
 };
 
 struct flat {
     ARRAY(struct flat_row) rows;        /* the functions that some fact names, by id until sorted */
     int64_t totals[PROFILE_MAX_EVENTS]; /* the sums of self costs */
-    size_t estimated;                   /* functions with no recorded total, whose inclusive cost is from their calls */
+    int64_t samples[PROFILE_MAX_EVENTS];
+    size_t estimated; /* functions with no recorded total, whose inclusive cost is from their calls */
     int64_t *storage;
 };
 

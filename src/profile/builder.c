@@ -91,6 +91,16 @@ void profile_add_sample(struct profile *profile, struct sample sample, const int
     profile_append_costs(profile, &profile->sample_costs, array_push(&profile->samples, sample), costs);
 }
 
+void profile_clear_table(struct profile *profile, enum table_kind kind) {
+    const struct table *table = &profile_tables[kind];
+    table_rows(table, profile)->count = table->has_unknown_row;
+    struct cost_columns *costs = table_costs(table, profile);
+    for (event_id event = 0; costs && event < profile->events.count; event++)
+        costs->by_event[event].count = 0;
+    map_deinit(&profile->index->by_table[kind].ids_by_hash);
+    profile->index->by_table[kind].rows_indexed = 0;
+}
+
 void profile_add_usage(struct profile *profile, run_id run, const char *name, int64_t value, const char *unit) {
     struct usage usage = {.run = run, .value = value};
     usage.name = profile_string(profile, name);

@@ -5,7 +5,7 @@
  * `costs` is always an array with one value, or ABSENT, for each event that the profile has so far. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/schema.h"
 
 /* NULL and "" are string 0. Text is cut at PROFILE_MAX_STRING bytes. */
 string_id profile_string(struct profile *profile, const char *text);
@@ -47,6 +47,9 @@ void profile_add_call(struct profile *profile, struct call call, const int64_t *
 void profile_add_function_total(struct profile *profile, struct function_total total, const int64_t *costs);
 void profile_add_jump(struct profile *profile, struct jump jump);
 void profile_add_sample(struct profile *profile, struct sample sample, const int64_t *costs);
+
+/* Empties a table that nothing still refers to, but for its row 0. */
+void profile_clear_table(struct profile *profile, enum table_kind kind);
 
 void profile_add_usage(struct profile *profile, run_id run, const char *name, int64_t value, const char *unit);
 

@@ -30,7 +30,8 @@ static uint32_t find_or_index(struct profile *profile, enum table_kind kind, con
     struct identity wanted = identity_of(profile, kind, row);
     uint64_t key = 0;
     for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
-        key = hash_mix(key + wanted.words[i]);
+        if (wanted.words[i])
+            key = hash_mix(key + wanted.words[i]) + i;
     /* Different rows with one hash take the next free key. */
     for (;; key++) {
         uint32_t id = map_get_or_set(&profile->index->by_table[kind].ids_by_hash, key, fresh);

@@ -32,7 +32,7 @@ static struct error *merge_event(struct profile *sum, const struct profile *adde
 }
 
 static bool equal_rows_merge(enum table_kind kind) {
-    return (kind >= TABLE_OBJECTS && kind <= TABLE_NODES) || kind == TABLE_WARNINGS;
+    return kind == TABLE_OBJECTS || (kind >= TABLE_FUNCTIONS && kind <= TABLE_NODES) || kind == TABLE_WARNINGS;
 }
 
 static uint32_t merge_row(struct profile *sum, enum table_kind kind, const void *row,

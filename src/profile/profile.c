@@ -25,6 +25,7 @@ void profile_destroy(struct profile *profile) {
         for (event_id event = 0; costs && event < PROFILE_MAX_EVENTS; event++)
             array_deinit(&costs->by_event[event]);
     }
+    array_deinit(&profile->condensed_cpu);
     interner_deinit(&profile->strings);
     free(profile->index);
     free(profile);

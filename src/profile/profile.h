@@ -19,6 +19,10 @@ enum { PROFILE_MAX_EVENTS = 64, PROFILE_MAX_STRING = 4 << 20 };
 /* A cost or a count that was not measured, which differs from zero. */
 #define ABSENT INT64_MIN
 
+/* The events of every recorded run. */
+#define EVENT_NAME_CPU "cpu"
+#define EVENT_NAME_WALL "wall"
+
 typedef uint32_t string_id, event_id, run_id, process_id, thread_id, part_id, object_id, function_id, inline_id,
     location_id, node_id;
 
@@ -130,6 +134,10 @@ enum stack_quality {
     STACK_MISSING,  /* only the time is known */
 };
 
+static inline bool state_is_waiting(uint32_t state) {
+    return state >= STATE_RUN_QUEUE;
+}
+
 struct sample {
     int64_t time;     /* of its start, in nanoseconds since the run's start, or ABSENT */
     int64_t count;    /* how many observations it stands for; 0 for time known only from the kernel's totals */
@@ -215,6 +223,10 @@ struct profile {
 
     ARRAY(struct usage) usages;
     ARRAY(struct warning) warnings;
+
+    /* Never stored. Condensing renumbers the nodes, and takes CPU samples away from their threads. */
+    uint32_t node_generation;
+    ARRAY(int64_t) condensed_cpu; /* by thread */
 
     struct profile_index *index; /* the builder's look-up tables */
 };

@@ -7,10 +7,10 @@
 enum table_kind {
     TABLE_EVENTS,
     TABLE_RUNS,
+    TABLE_OBJECTS,
     TABLE_PROCESSES,
     TABLE_THREADS,
     TABLE_PARTS,
-    TABLE_OBJECTS,
     TABLE_FUNCTIONS,
     TABLE_INLINE_FRAMES,
     TABLE_LOCATIONS,
@@ -29,7 +29,7 @@ enum table_kind {
     HOLDS_COUNT, /* a number that analyses add up: ABSENT, or at least 0 */
 };
 
-enum { TABLE_MAX_COLUMNS = 8 };
+enum { TABLE_MAX_COLUMNS = 10 };
 
 struct column {
     const char *name; /* NULL after the last column */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "analyse/condense.h"
 #include "base/memory.h"
 #include "store/format.h"
 
@@ -13,6 +14,8 @@ enum {
     COMPRESSION_LEVEL = 1,
     STRING_BYTES_PER_FRAME = 1 << 20,
     MAX_VARINT = 10,
+    SPILL_SAMPLES = 200000,
+    SPILL_NODES = 300000,
     MAX_FRAME_COLUMNS = TABLE_MAX_COLUMNS + PROFILE_MAX_EVENTS,
     MAX_PACKED = ZSTD_COMPRESSBOUND(STORE_MAX_MESSAGE),
 };
@@ -29,6 +32,8 @@ struct store_writer {
     uint64_t frames;
     size_t strings_written;
     size_t rows_written[TABLE_COUNT];
+    size_t id_shift[TABLE_COUNT];  /* a row's id in the file less its id in memory, once the profile is condensed */
+    size_t rows_kept[TABLE_COUNT]; /* by the last condensing */
     ARRAY(char) as_written[TABLE_COUNT]; /* a copy of each editable table, to find its edits */
 
     /* Sized for the worst frame. Only the pages that are used take memory. */
@@ -119,11 +124,12 @@ static size_t without_trailing_zeros(const int64_t *differences, size_t count) {
     return count;
 }
 
-static size_t encode_column(struct column column, const char *row, size_t row_size, size_t count,
+static size_t encode_column(struct column column, const char *row, size_t row_size, size_t count, size_t id_shift,
                             int64_t *differences) {
     uint64_t previous = 0;
     for (size_t i = 0; i < count; i++, row += row_size) {
         uint64_t value = column_get(&column, row);
+        value += value ? id_shift : 0;
         differences[i] = (int64_t)(value - previous);
         previous = value;
     }
@@ -151,8 +157,9 @@ static struct error *write_table_frame(struct store_writer *writer, const struct
     for_each_column (column, table) {
         struct wire_column wire = wire_column(body, column);
         *wire.differences = *scratch++;
-        *wire.count =
-            encode_column(*column, table_row(table, profile, first), table->row_size, count, *wire.differences);
+        size_t id_shift = column->holds < TABLE_COUNT ? writer->id_shift[column->holds] : 0;
+        *wire.count = encode_column(*column, table_row(table, profile, first), table->row_size, count, id_shift,
+                                    *wire.differences);
     }
 
     Tacho__Costs messages[PROFILE_MAX_EVENTS];
@@ -169,7 +176,7 @@ static struct error *write_table_frame(struct store_writer *writer, const struct
         message->n_values = encode_costs(costs, event, first, count, message->values);
     }
     frame.costs = listed;
-    frame.first = first;
+    frame.first = first + writer->id_shift[table - profile_tables];
     frame.rows = count;
     frame.body_case = field->id;
     *wire_body(&frame) = body;
@@ -213,6 +220,27 @@ struct error *store_writer_append(struct store_writer *writer, const struct prof
             TRY(write_edits(writer, profile, kind));
         TRY(write_rows(writer, profile, table, writer->rows_written[kind], count));
         writer->rows_written[kind] = count;
+    }
+    return NULL;
+}
+
+static bool has_piled_up(const struct store_writer *writer, enum table_kind kind, size_t bound) {
+    return writer->rows_written[kind] > writer->rows_kept[kind] + bound;
+}
+
+struct error *store_writer_spill(struct store_writer *writer, struct profile *profile) {
+    TRY(store_writer_append(writer, profile));
+    if (!has_piled_up(writer, TABLE_SAMPLES, SPILL_SAMPLES) && !has_piled_up(writer, TABLE_NODES, SPILL_NODES))
+        return NULL;
+    profile_condense(profile);
+    /* Condensed facts stay out of the file. The new nodes go in, since later samples may use them. */
+    const enum table_kind condensed[] = {TABLE_NODES, TABLE_SAMPLES, TABLE_TOTALS};
+    for (size_t i = 0; i < LENGTH_OF(condensed); i++) {
+        enum table_kind kind = condensed[i];
+        size_t rows_in_file = writer->rows_written[kind] + writer->id_shift[kind];
+        writer->rows_kept[kind] = table_rows(&profile_tables[kind], profile)->count;
+        writer->rows_written[kind] = kind == TABLE_NODES ? 1 : writer->rows_kept[kind];
+        writer->id_shift[kind] = rows_in_file - writer->rows_written[kind];
     }
     return NULL;
 }

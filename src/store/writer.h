@@ -18,6 +18,10 @@ void store_writer_destroy(struct store_writer *writer);
 /* Appends what the profile has gained since the last call, edits to its runs, processes and threads included. */
 MUST_CHECK struct error *store_writer_append(struct store_writer *writer, const struct profile *profile);
 
+/* Appends. If samples or nodes have piled up, it then condenses the profile (analyse/condense.h), so that memory does
+ * not follow the length of the run. The file keeps every sample, but node ids from before the call may be void. */
+MUST_CHECK struct error *store_writer_spill(struct store_writer *writer, struct profile *profile);
+
 /* Appends, then marks the file as finished. */
 MUST_CHECK struct error *store_writer_finish(struct store_writer *writer, const struct profile *profile);
 

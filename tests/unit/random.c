@@ -37,8 +37,13 @@ static const int64_t *random_costs(void) {
 }
 
 static void add_dimensions(struct profile *profile) {
-    profile_add_run(profile, (struct run){.start_time = (int64_t)random_word(), .command = random_string(profile)});
-    profile_add_process(profile, (struct process){.run = ANY(runs), .pid = random_word(), .count = random_below(3)});
+    profile_add_run(profile, (struct run){.start_time = (int64_t)random_word(),
+                                          .command = random_string(profile),
+                                          .sampler = random_string(profile),
+                                          .interval = random_below(9999)});
+    profile_add_process(
+        profile,
+        (struct process){.run = ANY(runs), .pid = random_word(), .executable = ANY(objects), .count = random_below(3)});
     profile_add_thread(profile, (struct thread){ANY(processes), random_word(), random_string(profile), 0});
     profile_add_part(profile, (struct part){ANY(runs), random_below(9), random_string(profile)});
     profile_intern_object(profile, (struct object){random_string(profile), random_string(profile)});
@@ -57,7 +62,9 @@ static void add_facts(struct profile *profile) {
     profile_add_location(profile, (struct location){random_below(4), ANY(functions), random_below(2), random_below(3),
                                                     ANY(inline_frames)});
     profile_intern_node(profile, (struct stack_node){ANY(nodes), ANY(locations)});
-    profile_add_sample(profile, (struct sample){(int64_t)random_word(), ANY(threads), ANY(parts), ANY(nodes)},
+    profile_add_sample(profile,
+                       (struct sample){(int64_t)random_word(), random_count(), random_below(11), random_below(7),
+                                       ANY(threads), ANY(parts), ANY(nodes)},
                        random_costs());
     profile_add_self_cost(profile, (struct self_cost){ANY(threads), ANY(parts), ANY(locations)}, random_costs());
     profile_add_call(profile, (struct call){random_count(), ANY(threads), ANY(parts), ANY(locations), ANY(locations)},
