@@ -1,4 +1,5 @@
-add_executable(tacho count.c export.c input.c main.c messages.c options.c output.c report.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
+add_executable(tacho ${cli_sources})
 target_compile_definitions(tacho PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tacho PRIVATE tacho_collect tacho_formats tacho_present tacho_store)
 set_target_properties(tacho PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")

@@ -10,6 +10,7 @@ static const struct command *const commands[] = {
     &count_command,
     &report_command,
     &export_command,
+    &control_command,
 };
 
 static void print_help(FILE *stream) {
