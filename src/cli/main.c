@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
     &report_command,
     &export_command,
     &control_command,
+    &doctor_command,
 };
 
 static void print_help(FILE *stream) {
