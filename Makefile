@@ -1,10 +1,11 @@
 # Short names for the usual jobs. CMake does the building.
 #
 #   make                       build $(BUILD)/tacho
-#   make demo                  profile an example and show the report
+#   make demo                  profile an example with record and with count, and show the reports
 #   make test                  unit and end-to-end tests; PYTEST_FLAGS='-k signal' picks some
 #   make install PREFIX=DIR    install into a folder, which may be moved afterwards
-#   make bench                 speed and memory beside native and callgrind; BENCH_FLAGS=--quick omits callgrind
+#   make bench                 speed and memory beside native, perf and callgrind;
+#                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only record' omits count
 #   make lint                  format, lint and type checks
 #   make clean
 BUILD ?= build
@@ -30,9 +31,14 @@ demo: all
 	@scripts/install-packages demo
 	mkdir -p "$(BUILD)/demo"
 	gfortran -g -O2 -fno-inline -J "$(BUILD)/demo" examples/solver.f90 -o "$(BUILD)/demo/solver"
-	"$(BUILD)/tacho" count -q -o "$(BUILD)/demo/solver.tacho" "$(BUILD)/demo/solver" 200 300
-	"$(BUILD)/tacho" report "$(BUILD)/demo/solver.tacho"
-	@echo "For the call graph: $(BUILD)/tacho report --view graph $(BUILD)/demo/solver.tacho"
+	@printf '\n== tacho record: where the time goes\n'
+	"$(BUILD)/tacho" record -q -o "$(BUILD)/demo/record.tacho" "$(BUILD)/demo/solver" 400 600
+	"$(BUILD)/tacho" report --limit 12 "$(BUILD)/demo/record.tacho"
+	@printf '\n== tacho count: every instruction and call\n'
+	"$(BUILD)/tacho" count -q -o "$(BUILD)/demo/count.tacho" "$(BUILD)/demo/solver" 200 300
+	"$(BUILD)/tacho" report --limit 12 "$(BUILD)/demo/count.tacho"
+	@printf '\nFor the call tree:  %s\n' "$(BUILD)/tacho report --view tree $(BUILD)/demo/record.tacho"
+	@echo "For the call graph: $(BUILD)/tacho report --view graph $(BUILD)/demo/count.tacho"
 
 test:
 	@scripts/install-packages build test

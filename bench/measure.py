@@ -3,7 +3,7 @@
 import shlex
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,12 +47,18 @@ def tree_bytes(pid: int) -> int:
     return own + sum(tree_bytes(int(child)) for child in children)
 
 
-def peak_bytes(command: Sequence[str], folder: Path) -> int:
+def own_peak_bytes(pid: int) -> int:
+    """The most that a process has had resident so far. Its children do not count."""
+    lines = Path("/proc", str(pid), "status").read_text().splitlines()
+    return sum(1024 * int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
+
+
+def peak_bytes(command: Sequence[str], folder: Path, size_of: Callable[[int], int] = tree_bytes) -> int:
     """Sampling slows the command, so this is a run of its own."""
     peak = 0
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as child:
         while child.poll() is None:
-            peak = max(peak, tree_bytes(child.pid))
+            peak = max(peak, size_of(child.pid))
             time.sleep(SAMPLE_SECONDS)
     require_success(command, child.returncode)
     if peak == 0:

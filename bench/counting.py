@@ -1,0 +1,121 @@
+"""`tacho count` beside the native run and callgrind."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from measure import SAMPLE_SECONDS, WorkloadError, peak_bytes, timed_run
+from suite import Workload
+from table import Table, figure
+
+PROFILE = "profile.tacho"
+CALLGRIND = ("valgrind", "-q", "--tool=callgrind", "--dump-instr=yes", "--callgrind-out-file=callgrind.out")
+START_UP_REPEATS = 10
+HEADINGS = ("native s", "tacho s", "callgrind s", "tacho/native", "callgrind/tacho", "native MB", "extra MB", "file kB")
+TABLE = Table(HEADINGS)
+
+
+@dataclass(frozen=True)
+class Result:
+    native_seconds: float
+    tacho_seconds: float
+    callgrind_seconds: float | None
+    native_bytes: int
+    tacho_bytes: int
+    file_bytes: int
+
+    @property
+    def slowdown(self) -> float:
+        return self.tacho_seconds / self.native_seconds
+
+    @property
+    def gain(self) -> float | None:
+        return self.callgrind_seconds / self.tacho_seconds if self.callgrind_seconds else None
+
+
+@dataclass(frozen=True)
+class Bench:
+    tacho: Path
+    folder: Path
+    repeats: int
+    with_callgrind: bool
+
+    def counted(self, *command: str) -> tuple[str, ...]:
+        return (str(self.tacho), "count", "-q", "-o", PROFILE, "--", *command)
+
+    def measure(self, workload: Workload) -> Result:
+        counted = self.counted(*workload.command)
+        # Alternating runs share whatever else the machine is doing.
+        pairs = [
+            (timed_run(workload.command, self.folder), timed_run(counted, self.folder)) for _ in range(self.repeats)
+        ]
+        if any(native.output != ours.output for native, ours in pairs):
+            raise WorkloadError(f"{workload.name} printed something else under tacho")
+        compare = self.with_callgrind and not workload.threaded
+        return Result(
+            native_seconds=min(native.seconds for native, _ in pairs),
+            tacho_seconds=min(ours.seconds for _, ours in pairs),
+            callgrind_seconds=timed_run((*CALLGRIND, *workload.command), self.folder).seconds if compare else None,
+            native_bytes=peak_bytes(workload.command, self.folder),
+            tacho_bytes=peak_bytes(counted, self.folder),
+            file_bytes=(self.folder / PROFILE).stat().st_size,
+        )
+
+    def start_up_seconds(self, *command: str) -> float:
+        return min(timed_run(command, self.folder).seconds for _ in range(START_UP_REPEATS))
+
+
+def print_result(name: str, result: Result) -> None:
+    TABLE.print_row(
+        name,
+        figure(result.native_seconds, 2),
+        figure(result.tacho_seconds, 2),
+        figure(result.callgrind_seconds, 1),
+        figure(result.slowdown, 2),
+        figure(result.gain, 1),
+        figure(result.native_bytes / 1e6, 0),
+        figure((result.tacho_bytes - result.native_bytes) / 1e6, 0),
+        figure(result.file_bytes / 1e3, 0),
+    )
+
+
+def print_means(results: list[Result]) -> None:
+    slowdown = geometric_mean(result.slowdown for result in results)
+    gains = [result.gain for result in results if result.gain]
+    TABLE.print_row(
+        "geometric mean", "", "", "", figure(slowdown, 2), figure(geometric_mean(gains) if gains else None, 1)
+    )
+
+
+def print_start_up(bench: Bench) -> None:
+    native = bench.start_up_seconds("/bin/true")
+    ours = bench.start_up_seconds(*bench.counted("/bin/true"))
+    line = f"\nStart-up, on /bin/true: native {1000 * native:.1f} ms, tacho {1000 * ours:.1f} ms"
+    if bench.with_callgrind:
+        theirs = bench.start_up_seconds(*CALLGRIND, "/bin/true")
+        line += f", callgrind {1000 * theirs:.1f} ms; tacho/callgrind {ours / theirs:.2f}"
+    print(line)
+
+
+def print_method(bench: Bench) -> None:
+    print(f"Time: the whole command, best of {bench.repeats}. Each run under tacho printed what the native run did.")
+    if bench.with_callgrind:
+        version = subprocess.check_output(["valgrind", "--version"], text=True).strip()
+        print(f"Callgrind: {version} with --dump-instr=yes, one run, on the single-threaded workloads.")
+    print(
+        "Memory: the peak of the proportional set sizes summed over tacho and the program, so shared memory counts\n"
+        f"once, sampled every {1000 * SAMPLE_SECONDS:.0f} ms in a separate run. Extra is that less the native run's."
+    )
+
+
+def print_count_table(bench: Bench, chosen: list[Workload]) -> None:
+    print("\ntacho count")
+    TABLE.print_headings()
+    results = []
+    for workload in chosen:
+        results.append(bench.measure(workload))
+        print_result(workload.name, results[-1])
+    print_means(results)
+    print_start_up(bench)
+    print_method(bench)
