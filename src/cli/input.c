@@ -43,7 +43,7 @@ struct error *load_profiles(const struct arguments *arguments, const char *outpu
     if (arguments->word_count == 0) {
         CLEANUP_FREE char *newest = find_newest();
         if (!newest)
-            return error_create("no *.tacho file in this folder: name one, or make one with 'tacho count COMMAND'");
+            return error_create("no *.tacho file in this folder: name one, or make one with 'tacho record COMMAND'");
         return load_one(newest, output, loaded);
     }
     CLEANUP_PROFILE struct profile *sum = NULL;

@@ -199,7 +199,10 @@ static struct error *check_limits(struct writer *writer) {
     size_t uncounted = 0;
     array_for_each (site, &writer->sites.rows)
         uncounted += site->callee != NO_CALLEE && site->calls <= 0 && has_cost(writer, site);
-    if (uncounted)
+    if (uncounted && !profile->calls.count)
+        array_push(&writer->job->notes,
+                   must_strdup("samples do not count calls, so every call site is written as one call"));
+    else if (uncounted)
         array_push(&writer->job->notes,
                    must_asprintf("call sites with a cost but no counted call are written as one call each (%zu in all)",
                                  uncounted));

@@ -1,4 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-add_library(tacho_present STATIC flat_text.c graph_text.c header.c json.c numbers.c report.c summary.c table.c terminal.c)
+add_library(tacho_present STATIC doubts.c flat_view.c graph_view.c header.c json.c numbers.c objects_view.c report.c
+                                 summary.c table.c terminal.c threads_view.c tree_view.c usage_view.c)
 target_link_libraries(tacho_present PUBLIC tacho_analyse PkgConfig::JANSSON)

@@ -8,10 +8,9 @@
 #include "present/numbers.h"
 #include "present/views.h"
 
-enum { MOST_RUNS_SHOWN = 3, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { MOST_RUNS_SHOWN = 3 };
 
-/* Adds an item to a list that commas separate. */
-__attribute__((format(printf, 2, 3))) static void list_add(char **list, const char *format, ...) {
+void list_add(char **list, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     CLEANUP_FREE char *item = must_vasprintf(format, arguments);
@@ -33,6 +32,10 @@ static void print_run(const struct profile *profile, const struct run *run, cons
     if (run->collector)
         list_add(&facts, "tacho %s%s%s", profile_text(profile, run->version), run->version ? " " : "",
                  profile_text(profile, run->collector));
+    if (run->sampler)
+        list_add(&facts, "%s sampler", profile_text(profile, run->sampler));
+    if (run->interval)
+        list_add(&facts, "every %.3g ms of CPU time", (double)run->interval / NANOSECONDS_PER_MILLISECOND);
     if (run->ending == RUN_EXITED)
         list_add(&facts, "exit status %" PRIu32, run->status);
     if (run->ending == RUN_KILLED)
@@ -51,7 +54,7 @@ char *describe_totals(const struct report *report) {
     for (event_id id = 0; id < profile->events.count; id++) {
         const struct event *event = &profile->events.items[id];
         CLEANUP_FREE char *total = format_cost(profile, id, report->flat.totals[id]);
-        if (id == report->event && event->description)
+        if (id == report->event && event->description && !report->sampling.recorded)
             list_add(&costs, "%s %s (%s)", total, profile_text(profile, event->name),
                      profile_text(profile, event->description));
         else
@@ -70,7 +73,7 @@ char *describe_totals(const struct report *report) {
     return threads > 1 ? must_asprintf("%s in %" PRIu64 " threads", totals, threads) : must_strdup(totals);
 }
 
-bool print_header(const struct report *report, const struct terminal *terminal) {
+void print_run_facts(const struct report *report, const struct terminal *terminal) {
     const struct profile *profile = report->profile;
     size_t runs = profile->runs.count - 1;
     for (size_t id = 1; id <= runs && id <= MOST_RUNS_SHOWN; id++)
@@ -79,22 +82,29 @@ bool print_header(const struct report *report, const struct terminal *terminal) 
         terminal_line(terminal, STYLE_BOLD, "Runs:    ", "these and %zu more", runs - MOST_RUNS_SHOWN);
     CLEANUP_FREE char *totals = describe_totals(report);
     terminal_line(terminal, STYLE_BOLD, "Total:   ", "%s", totals);
+    print_sampling_facts(report, terminal);
     array_for_each (warning, &report->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: ", "%s", *warning);
-    bool has_rows = report->flat.rows.count && profile->events.count;
-    fputs(has_rows ? "\n" : "\nThe profile holds no costs.\n", terminal->stream);
-    return has_rows;
+    fputc('\n', terminal->stream);
+}
+
+bool print_header(const struct report *report, const struct terminal *terminal) {
+    print_run_facts(report, terminal);
+    return !explain_if_empty(report, terminal);
+}
+
+void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what) {
+    if (rows <= limit)
+        return;
+    CLEANUP_FREE char *count = format_count((int64_t)(rows - limit));
+    fprintf(terminal->stream, "\n%s more %s%s: --limit 0 shows all.\n", count, what, plural(rows - limit));
 }
 
 void print_footer(const struct report *report, const struct terminal *terminal) {
     size_t functions = 0;
     array_for_each (row, &report->flat.rows)
-        functions += report_shows(report, row->function);
-    if (functions <= report->limit)
-        return;
-    size_t left_out = functions - report->limit;
-    CLEANUP_FREE char *count = format_count((int64_t)left_out);
-    fprintf(terminal->stream, "\n%s more function%s: --limit 0 shows all.\n", count, plural(left_out));
+        functions += report_lists(report, row);
+    print_left_out(terminal, functions, report->limit, "function");
 }
 
 char *cost_title(const struct report *report, const char *kind) {

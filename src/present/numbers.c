@@ -20,16 +20,34 @@ char *format_count(int64_t count) {
     return text;
 }
 
+static char *format_quotient(int64_t dividend, int64_t divisor, const char *unit) {
+    if (dividend == ABSENT)
+        return format_count(dividend);
+    __int128 thousandths = ((__int128)llabs(dividend) * 1000 + divisor / 2) / divisor;
+    CLEANUP_FREE char *whole = format_count((int64_t)(thousandths / 1000));
+    return must_asprintf("%s%s.%03d%s", dividend < 0 ? "-" : "", whole, (int)(thousandths % 1000), unit);
+}
+
 char *format_cost(const struct profile *profile, event_id event, int64_t cost) {
     const struct event *kind = &profile->events.items[event];
-    bool time = strcmp(profile_text(profile, kind->unit), "nanoseconds") == 0;
-    if (cost == ABSENT || (!time && kind->scale == 1))
-        return format_count(cost);
-    const __int128 nanoseconds_per_second = 1000000000;
-    __int128 divisor = kind->scale * (time ? nanoseconds_per_second : 1);
-    __int128 thousandths = ((__int128)llabs(cost) * 1000 + divisor / 2) / divisor;
-    CLEANUP_FREE char *whole = format_count((int64_t)(thousandths / 1000));
-    return must_asprintf("%s%s.%03d%s", cost < 0 ? "-" : "", whole, (int)(thousandths % 1000), time ? " s" : "");
+    if (strcmp(profile_text(profile, kind->unit), "nanoseconds") == 0)
+        return format_quotient(cost, (int64_t)kind->scale * NANOSECONDS_PER_SECOND, " s");
+    return kind->scale == 1 ? format_count(cost) : format_quotient(cost, kind->scale, "");
+}
+
+char *format_seconds(int64_t nanoseconds) {
+    return format_quotient(nanoseconds, NANOSECONDS_PER_SECOND, " s");
+}
+
+char *format_bytes(int64_t bytes) {
+    static const char prefixes[] = "KMGTPE";
+    if (bytes < 1024)
+        return bytes == ABSENT ? format_count(bytes) : must_asprintf("%" PRId64 " B", bytes);
+    double size = (double)bytes / 1024;
+    size_t prefix = 0;
+    for (; size >= 1024; prefix++)
+        size /= 1024;
+    return must_asprintf("%.1f %ciB", size, prefixes[prefix]);
 }
 
 char *format_percent(int64_t cost, int64_t total) {

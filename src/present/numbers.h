@@ -3,11 +3,19 @@
 
 #include "profile/profile.h"
 
+enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
+
 /* "1,234,567" */
 char *format_count(int64_t count);
 
 /* A count, a fraction of one, or seconds, as the event's unit and scale ask. */
 char *format_cost(const struct profile *profile, event_id event, int64_t cost);
+
+/* "1,234.567 s" */
+char *format_seconds(int64_t nanoseconds);
+
+/* "4.0 KiB" */
+char *format_bytes(int64_t bytes);
 
 /* "12.3%" */
 char *format_percent(int64_t cost, int64_t total);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "analyse/labels.h"
+#include "analyse/sampling.h"
+#include "analyse/tree.h"
 #include "base/error.h"
 #include "present/terminal.h"
 
@@ -10,16 +12,20 @@
 struct report {
     const struct profile *profile;
     event_id event; /* orders the rows, and is the one that text shows */
-    size_t limit;   /* the most functions that text shows */
+    size_t limit;   /* the most functions, or other rows, that text shows */
+    enum tree_direction direction;
+    double threshold; /* the least percentage that a tree shows as text */
+    struct sampling sampling;
     struct flat flat;
     struct labels labels;
-    ARRAY(bool) chosen;     /* by function; empty for all */
+    ARRAY(bool) chosen; /* by function; empty for all */
+    bool objects_chosen;
     ARRAY(char *) warnings; /* the profile's, and doubts that came up in the analysis */
 };
 
 struct view {
     const char *name;
-    size_t terminal_limit; /* how many functions a terminal gets by default */
+    size_t terminal_limit; /* how many rows a terminal gets by default */
     void (*print_text)(struct report *report, const struct terminal *terminal);
     void (*print_json)(struct report *report, FILE *stream);
 };
@@ -33,6 +39,10 @@ void report_deinit(struct report *report);
 /* Narrows the report to the functions that this and earlier patterns match: by name, by name without its parameter
  * list, or by symbol, as plain text or with shell wildcards. It is an error if none matches. */
 MUST_CHECK struct error *report_choose(struct report *report, const char *pattern);
+
+/* Narrows the report further, to the functions of the objects that any of the patterns matches: by path or file name,
+ * by file name without its ".so" and version, or with shell wildcards. It is an error if a pattern matches none. */
+MUST_CHECK struct error *report_choose_objects(struct report *report, const char *const *patterns, size_t count);
 
 static inline bool report_shows(const struct report *report, function_id function) {
     return !report->chosen.count || report->chosen.items[function];

@@ -2,36 +2,68 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "present/numbers.h"
 #include "present/views.h"
 
-enum { SUMMARY_FUNCTIONS = 10 };
+enum { SUMMARY_FUNCTIONS = 10, SUMMARY_WAITS = 5, REDIRECTED_WIDTH = 120 };
 
 static void print_warning(const struct terminal *terminal, const char *text) {
     terminal_line(terminal, STYLE_WARNING, "tacho: warning: ", "%s", text);
 }
 
-static void print_next_commands(const struct terminal *terminal, const char *path) {
+static void print_next_commands(const struct terminal *terminal, const char *path, bool has_costs, bool waited) {
     CLEANUP_FREE char *never_an_option = must_asprintf("%s%s", *path == '-' ? "./" : "", path);
     CLEANUP_FREE char *quoted = shell_quote(never_an_option);
-    terminal_line(terminal, STYLE_BOLD, "More functions: ", "tacho report %s", quoted);
-    terminal_line(terminal, STYLE_BOLD, "Who calls them: ", "tacho report --view graph %s", quoted);
+    if (waited)
+        terminal_line(terminal, STYLE_BOLD, "What waited:    ", "tacho report --view tree -e wall %s", quoted);
+    if (has_costs) {
+        terminal_line(terminal, STYLE_BOLD, "More functions: ", "tacho report %s", quoted);
+        terminal_line(terminal, STYLE_BOLD, "Who calls them: ", "tacho report --view graph %s", quoted);
+    } else {
+        terminal_line(terminal, STYLE_BOLD, "Resources used: ", "tacho report --view usage %s", quoted);
+    }
+}
+
+static void print_totals(const struct report *report, const struct terminal *terminal) {
+    CLEANUP_FREE char *totals = describe_totals(report);
+    if (report->sampling.recorded) {
+        CLEANUP_FREE char *samples = format_count(report->sampling.samples);
+        list_add(&totals, "%s CPU sample%s", samples, plural(report->sampling.samples));
+    }
+    terminal_line(terminal, STYLE_BOLD, "tacho: ", "%s", totals);
+    fputc('\n', terminal->stream);
+}
+
+static void print_waiting(const struct report *report, const struct waits *waits, const struct terminal *terminal) {
+    CLEANUP_FREE char *cpu = format_seconds(waits->cpu);
+    CLEANUP_FREE char *elapsed = format_seconds(waits->elapsed);
+    terminal_line(terminal, STYLE_BOLD, "Most of the time was spent waiting: ", "the program ran for %s of %s.", cpu,
+                  elapsed);
+    fputc('\n', terminal->stream);
+    print_waits_table(report, waits, SUMMARY_WAITS, terminal);
+    fputc('\n', terminal->stream);
 }
 
 static void print_whole_summary(const struct terminal *terminal, const struct profile *profile, const char *path) {
     CLEANUP_REPORT struct report report;
     report_init(&report, profile, 0);
     report.limit = SUMMARY_FUNCTIONS;
-    CLEANUP_FREE char *totals = describe_totals(&report);
-    terminal_line(terminal, STYLE_BOLD, "tacho: ", "%s", totals);
-    fputc('\n', terminal->stream);
-    if (report.flat.rows.count && profile->events.count)
+    CLEANUP_WAITS struct waits waits;
+    waits_init(&waits, profile, &report.sampling, NULL);
+    bool waited = mostly_waited(&waits);
+    print_totals(&report, terminal);
+    if (waited)
+        print_waiting(&report, &waits, terminal);
+    /* Beside long waits, a few stray CPU samples are noise. */
+    bool has_costs = waited ? waits.cpu > waits.elapsed / 100 : !explain_if_empty(&report, terminal);
+    if (has_costs)
         print_flat_table(&report, terminal);
-    else
-        fputs("The profile holds no costs.\n", terminal->stream);
-    fputc('\n', terminal->stream);
+    if (has_costs || !waited)
+        fputc('\n', terminal->stream);
     array_for_each (warning, &report.warnings)
-        print_warning(terminal, *warning);
-    print_next_commands(terminal, path);
+        if (has_costs || (size_t)(warning - report.warnings.items) < profile->warnings.count)
+            print_warning(terminal, *warning);
+    print_next_commands(terminal, path, has_costs, waited);
 }
 
 void print_summary(FILE *stream, const struct profile *profile, const char *path, bool quiet) {
@@ -40,6 +72,8 @@ void print_summary(FILE *stream, const struct profile *profile, const char *path
     size_t length;
     struct terminal terminal = terminal_of(stream);
     terminal.stream = allocated(open_memstream(&text, &length));
+    terminal.redirected = !terminal.width;
+    terminal.width = terminal.width ?: REDIRECTED_WIDTH;
     if (quiet)
         array_for_each (warning, &profile->warnings)
             print_warning(&terminal, profile_text(profile, warning->text));

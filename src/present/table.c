@@ -7,7 +7,7 @@
 
 enum {
     GAP = 2,
-    /* The flexible column is padded to this at most, where there is no terminal. Longer cells stick out. */
+    /* Where there is no terminal, a flexible column wider than this goes last. */
     WIDEST_PADDING = 50,
     /* Columns are left out until the flexible one has this much. */
     COMFORTABLE_WIDTH = 28,
@@ -16,6 +16,7 @@ enum {
 
 struct layout {
     size_t widths[TEXT_TABLE_MAX_COLUMNS]; /* 0 for a column that is left out */
+    size_t order[TEXT_TABLE_MAX_COLUMNS];
 };
 
 static size_t smaller(size_t left, size_t right) {
@@ -51,7 +52,8 @@ static size_t natural_width(const struct text_table *table, size_t index) {
     const struct text_column *column = &table->columns[index];
     size_t width = 0;
     array_for_each (row, &table->rows)
-        width = larger(width, text_width(row->cells[index]) + (column->flexible ? text_width(row->suffix) : 0));
+        width = larger(width,
+                       text_width(row->cells[index]) + (column->flexible ? row->indent + text_width(row->suffix) : 0));
     return width ? larger(width, text_width(column->title)) : 0;
 }
 
@@ -78,35 +80,41 @@ static struct layout lay_out(const struct text_table *table, const struct termin
     struct layout layout = {0};
     size_t flexible = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (terminal->width || !table->columns[i].only_on_terminal)
+        layout.order[i] = i;
+        if ((terminal->width && !terminal->redirected) || !table->columns[i].only_on_terminal)
             layout.widths[i] = natural_width(table, i);
         if (table->columns[i].flexible)
             flexible = i;
     }
-    if (terminal->width)
+    if (terminal->width) {
         fit(table, &layout, flexible, terminal->width);
-    else
-        layout.widths[flexible] = smaller(layout.widths[flexible], WIDEST_PADDING);
+    } else if (layout.widths[flexible] > WIDEST_PADDING) {
+        for (size_t i = flexible; i < table->column_count; i++)
+            layout.order[i] = i + 1 < table->column_count ? i + 1 : flexible;
+    }
     return layout;
 }
 
-static char *fitted_cell(const char *cell, const char *suffix, size_t width) {
+static char *fitted_cell(const char *cell, const char *suffix, size_t indent, size_t width) {
+    indent = smaller(indent, width - smaller(width, NARROWEST));
+    width -= indent;
     size_t least_for_cell = smaller(text_width(cell), width / 3);
     CLEANUP_FREE char *end = text_shorten(suffix, width - least_for_cell);
     CLEANUP_FREE char *start = text_shorten(cell, width - text_width(end));
-    return must_asprintf("%s%s", start, end);
+    return must_asprintf("%*s%s%s", (int)indent, "", start, end);
 }
 
 static void print_row(const struct text_table *table, const struct layout *layout, const struct text_row *row,
                       const struct terminal *terminal) {
     size_t spaces = 0; /* owed before the next text, so that no line ends in any */
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t place = 0; place < table->column_count; place++) {
+        size_t i = layout->order[place];
         const struct text_column *column = &table->columns[i];
         size_t width = layout->widths[i];
         if (!width)
             continue;
-        CLEANUP_FREE char *text =
-            fitted_cell(row->cells[i], column->flexible ? row->suffix : "", terminal->width ? width : SIZE_MAX);
+        CLEANUP_FREE char *text = fitted_cell(row->cells[i], column->flexible ? row->suffix : "",
+                                              column->flexible ? row->indent : 0, terminal->width ? width : SIZE_MAX);
         size_t padding = width - smaller(width, text_width(text));
         spaces += column->left_aligned ? 0 : padding;
         if (*text) {

@@ -1,5 +1,6 @@
 /* A table of text. On a terminal it is made to fit, by leaving out the columns that matter least and then shortening
- * the flexible one. Elsewhere nothing is left out. */
+ * the flexible one. Elsewhere nothing is left out, and a flexible column with very long cells goes last. A column with
+ * no text in it is never shown. */
 #pragma once
 
 #include "base/array.h"
@@ -7,7 +8,7 @@
 
 #define CLEANUP_TEXT_TABLE CLEANUP(text_table_deinit)
 
-enum { TEXT_TABLE_MAX_COLUMNS = 9 };
+enum { TEXT_TABLE_MAX_COLUMNS = 12 };
 
 struct text_column {
     const char *title; /* printable */
@@ -21,6 +22,7 @@ struct text_column {
 struct text_row {
     char *cells[TEXT_TABLE_MAX_COLUMNS]; /* NULL for an empty one */
     char *suffix;                        /* follows the flexible cell, and is shortened last */
+    size_t indent;                       /* of the flexible cell, which keeps it when shortened */
     enum style style;
 };
 

@@ -14,7 +14,7 @@ struct terminal terminal_of(FILE *stream) {
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
         return (struct terminal){.stream = stream};
     bool colour = !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb") != 0;
-    return (struct terminal){stream, size.ws_col ?: USUAL_WIDTH, colour};
+    return (struct terminal){.stream = stream, .width = size.ws_col ?: USUAL_WIDTH, .colour = colour};
 }
 
 void terminal_write(const struct terminal *terminal, enum style style, const char *printable) {

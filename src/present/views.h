@@ -1,24 +1,65 @@
-/* The views, and the pieces that they share with each other and with the summary. Private to this folder. */
+/* The views, and the pieces that they share with each other and with the summary. Private to this folder.
+ * The caller frees every string that is returned. */
 #pragma once
 
+#include "analyse/waits.h"
 #include "present/report.h"
 
 void print_flat_text(struct report *report, const struct terminal *terminal);
 void print_graph_text(struct report *report, const struct terminal *terminal);
+void print_tree_text(struct report *report, const struct terminal *terminal);
+void print_threads_text(struct report *report, const struct terminal *terminal);
+void print_objects_text(struct report *report, const struct terminal *terminal);
+void print_usage_text(struct report *report, const struct terminal *terminal);
+
 void print_flat_json(struct report *report, FILE *stream);
 void print_graph_json(struct report *report, FILE *stream);
+void print_tree_json(struct report *report, FILE *stream);
+void print_threads_json(struct report *report, FILE *stream);
+void print_objects_json(struct report *report, FILE *stream);
+void print_usage_json(struct report *report, FILE *stream);
 
-/* The runs, totals and warnings. Returns whether there are rows to follow. */
+/* Whether text lists a function: it is chosen and, in a recorded profile, has some of the event's cost. */
+bool report_lists(const struct report *report, const struct flat_row *row);
+
+/* The runs, totals and warnings, and a blank line. */
+void print_run_facts(const struct report *report, const struct terminal *terminal);
+
+/* Those, and returns whether there are costs to follow. */
 bool print_header(const struct report *report, const struct terminal *terminal);
 
-/* "1,234 Ir in 3 threads of 2 processes". The caller frees it. */
+/* "1,234 Ir in 3 threads of 2 processes" */
 char *describe_totals(const struct report *report);
+
+/* Adds an item to a list that commas separate. */
+__attribute__((format(printf, 2, 3))) void list_add(char **list, const char *format, ...);
 
 /* The flat view's table alone. */
 void print_flat_table(struct report *report, const struct terminal *terminal);
 
-/* Says how many functions the limit left out, if any. */
+/* The longest waits. */
+void print_waits_table(const struct report *report, const struct waits *waits, size_t limit,
+                       const struct terminal *terminal);
+
+/* Say how many rows, or functions, the limit left out, if any. */
+void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what);
 void print_footer(const struct report *report, const struct terminal *terminal);
 
-/* A column's title: "Self Ir". The caller frees it. */
+/* A column's title: "Self Ir". */
 char *cost_title(const struct report *report, const char *kind);
+
+/* NULL where calls were never counted, so that the column is left out. */
+char *calls_cell(const struct report *report, int64_t calls);
+
+/* The header's lines about samples, if the profile was recorded. */
+void print_sampling_facts(const struct report *report, const struct terminal *terminal);
+void add_sampling_doubts(struct report *report);
+
+/* If the event has no cost, says why and returns true. */
+bool explain_if_empty(const struct report *report, const struct terminal *terminal);
+
+/* Observations of waits differ in weight, so wall time has no margin. */
+bool report_has_margins(const struct report *report);
+
+/* Of the share that so many samples show, in percentage points of the total. */
+double report_margin(const struct report *report, int64_t samples);

@@ -1,6 +1,7 @@
-/* The graph view as text: a butterfly for each function, with its callers above and its callees below. */
+/* The graph view: as text, a butterfly for each function, with its callers above and its callees below. */
 #include "analyse/sites.h"
 #include "base/memory.h"
+#include "present/json.h"
 #include "present/numbers.h"
 #include "present/table.h"
 #include "present/views.h"
@@ -18,7 +19,7 @@ static void wing_init(struct wing *wing, const struct report *report, const stru
     wing->next = must_calloc(sites->rows.count, sizeof *wing->next);
     for (size_t link = sites->rows.count; link > 0; link--) {
         const struct site *site = &sites->rows.items[link - 1];
-        if (site->calls == ABSENT && site->costs[report->event] == ABSENT)
+        if (site->calls == ABSENT && !cost_or_zero(site->costs[report->event]))
             continue;
         function_id body = side == CALLERS ? site->callee : site->function;
         wing->next[link - 1] = wing->first[body];
@@ -41,7 +42,7 @@ static struct text_row site_row(const struct report *report, const struct site *
                 format_cost(profile, report->event, cost),
                 format_percent(cost, report->flat.totals[report->event]),
                 NULL,
-                format_count(site->calls),
+                calls_cell(report, site->calls),
                 must_asprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
                 short_place(profile, site->file, site->line, profile->functions.items[site->function].object,
                             site->address),
@@ -59,7 +60,7 @@ static struct text_row body_row(const struct report *report, const struct flat_r
                 format_cost(profile, report->event, row->inclusive[report->event]),
                 format_percent(row->inclusive[report->event], report->flat.totals[report->event]),
                 format_percent(row->self[report->event], report->flat.totals[report->event]),
-                format_count(row->calls),
+                calls_cell(report, row->calls),
                 must_strdup(function_name(profile, row->function)),
                 short_place(profile, function->file, function->line, function->object, 0),
             },
@@ -75,7 +76,7 @@ static void add_butterflies(struct text_table *table, const struct report *repor
     wing_init(&callees, report, sites, CALLEES);
     size_t shown = 0;
     array_for_each (row, &report->flat.rows) {
-        if (shown == report->limit || !report_shows(report, row->function))
+        if (shown == report->limit || !report_lists(report, row))
             continue;
         if (shown++)
             text_table_add(table, (struct text_row){0});
@@ -108,4 +109,25 @@ void print_graph_text(struct report *report, const struct terminal *terminal) {
     add_butterflies(&table, report, &sites);
     text_table_print(&table, terminal);
     print_footer(report, terminal);
+}
+
+static json_t *site_value(const struct profile *profile, const struct site *site) {
+    return OBJECT_VALUE({"caller", text_value(function_name(profile, site->function))},
+                        {"callee", text_value(function_name(profile, site->callee))},
+                        {"file", string_or_null(profile, site->file)}, {"line", positive_or_null(site->line)},
+                        {"calls", count_or_null(site->calls)}, {"inclusive", costs_value(profile, site->costs)},
+                        {"caller_id", json_integer(site->function)}, {"callee_id", json_integer(site->callee)},
+                        {"address", address_or_null(site->address)});
+}
+
+void print_graph_json(struct report *report, FILE *stream) {
+    CLEANUP_SITES struct sites sites;
+    sites_init(&sites, report->profile, CALLS_BY_ADDRESS);
+    if (report->profile->events.count)
+        sites_sort(&sites, report->event);
+    struct document document = document_open(report, stream);
+    array_for_each (site, &sites.rows)
+        if ((report_shows(report, site->function) || report_shows(report, site->callee)) && !ferror(stream))
+            document_row(&document, site_value(report->profile, site));
+    document_close(&document);
 }
