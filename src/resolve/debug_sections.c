@@ -19,13 +19,17 @@ static const char *dwarf_section_kind(const char *name) {
     return strncmp(name, ".zdebug_", strlen(".zdebug_")) == 0 ? name + strlen(".zdebug_") : NULL;
 }
 
-static bool is_needed(const char *kind) {
+static bool is_needed_for_names(const char *kind) {
     static const char *const needed[] = {"info",        "abbrev", "line",    "line_str", "str",
                                          "str_offsets", "addr",   "aranges", "ranges",   "rnglists"};
     for (size_t i = 0; i < LENGTH_OF(needed); i++)
         if (strcmp(kind, needed[i]) == 0)
             return true;
     return false;
+}
+
+static bool is_needed_for_unwinding(const char *kind) {
+    return strcmp(kind, "frame") == 0;
 }
 
 bool has_debug_sections(const struct elf_file *file) {
@@ -42,10 +46,22 @@ static bool inflate_into(uint32_t method, struct span packed, void *buffer, size
     return is_whole;
 }
 
+/* How many bytes the header takes, or 0 if they are not there. */
+static size_t read_compression_header(const struct elf_file *file, struct span bytes, Elf64_Chdr *header) {
+    if (file->word_size == sizeof(Elf64_Addr))
+        return span_read(bytes, 0, header) ? sizeof *header : 0;
+    Elf32_Chdr narrow;
+    if (!span_read(bytes, 0, &narrow))
+        return 0;
+    *header = (Elf64_Chdr){.ch_type = narrow.ch_type, .ch_size = narrow.ch_size};
+    return sizeof narrow;
+}
+
 /* Points libelf's view of the section at its inflated bytes. */
 static bool inflate_section(struct elf_file *file, struct span bytes, Elf_Data *data) {
     Elf64_Chdr header;
-    if (!data || !span_read(bytes, 0, &header) || header.ch_size / MAX_INFLATION > bytes.size)
+    size_t header_size = read_compression_header(file, bytes, &header);
+    if (!data || !header_size || header.ch_size / MAX_INFLATION > bytes.size)
         return false;
     /* The size is the file's claim, so failing to get it is damage, and no reason to abort. */
     void *buffer = calloc(header.ch_size + 1, 1);
@@ -55,11 +71,12 @@ static bool inflate_section(struct elf_file *file, struct span bytes, Elf_Data *
     data->d_buf = buffer;
     data->d_size = header.ch_size;
     data->d_type = ELF_T_BYTE;
-    return inflate_into(header.ch_type, span_from(bytes, sizeof header), buffer, header.ch_size);
+    return inflate_into(header.ch_type, span_from(bytes, header_size), buffer, header.ch_size);
 }
 
 /* False if libdw must not see the section. */
-static bool prepare_section(struct elf_file *file, size_t index, struct damage *damage) {
+static bool prepare_section(struct elf_file *file, size_t index, bool (*is_needed)(const char *),
+                            struct damage *damage) {
     const struct elf_section *section = &file->sections.items[index];
     /* Otherwise libdw would open the file that it names, and not check its build id. */
     if (strcmp(section->name, ".gnu_debugaltlink") == 0)
@@ -78,10 +95,10 @@ static bool prepare_section(struct elf_file *file, size_t index, struct damage *
     return false;
 }
 
-Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage) {
+static Dwarf *open_sections(struct elf_file *file, bool (*is_needed)(const char *), struct damage *damage) {
     for (size_t index = 0; index < file->sections.count; index++) {
         GElf_Shdr header = file->sections.items[index].header;
-        if (!prepare_section(file, index, damage))
+        if (!prepare_section(file, index, is_needed, damage))
             header.sh_type = SHT_NOBITS;
         else if (dwarf_section_kind(file->sections.items[index].name))
             header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
@@ -91,6 +108,20 @@ Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage) {
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         damage_note(damage, "%s", dwarf_errmsg(-1));
+    return dwarf;
+}
+
+Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage) {
+    return open_sections(file, is_needed_for_names, damage);
+}
+
+Dwarf *open_debug_frame(struct elf_file *file) {
+    if (!elf_file_section_named(file, ".debug_frame") && !elf_file_section_named(file, ".zdebug_frame"))
+        return NULL;
+    /* Damage here shows as cut stacks. */
+    struct damage damage = {0};
+    Dwarf *dwarf = open_sections(file, is_needed_for_unwinding, &damage);
+    free(damage.first);
     return dwarf;
 }
 

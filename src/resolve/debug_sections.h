@@ -12,6 +12,9 @@ bool has_debug_sections(const struct elf_file *file);
 /* NULL if they cannot be read. The file must outlive the result, and can be opened this way only once. */
 Dwarf *open_debug_sections(struct elf_file *file, struct damage *damage);
 
+/* The same for .debug_frame alone. */
+Dwarf *open_debug_frame(struct elf_file *file);
+
 /* Linkers move the lines of discarded code to address 0, and libdw sorts them in among the lines of live code.
  * This moves them out of the way, in a copy of the section, for every line table that is read from now on. */
 void move_discarded_lines(struct elf_file *file);

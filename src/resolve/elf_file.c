@@ -48,8 +48,9 @@ static struct error *read_headers(struct elf_file *file) {
     GElf_Ehdr header;
     if (!file->elf || !gelf_getehdr(file->elf, &header))
         return error_create("%s: not an ELF file", file->path);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return error_create("%s: not a 64-bit little-endian ELF file", file->path);
+    if (header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return error_create("%s: not a little-endian ELF file", file->path);
+    file->word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? sizeof(Elf64_Addr) : sizeof(Elf32_Addr);
     file->entry = header.e_entry;
     file->image.bytes = (const uint8_t *)elf_rawfile(file->elf, &file->image.size);
 
@@ -174,9 +175,29 @@ uint64_t elf_file_dynamic_value(const struct elf_file *file, int64_t tag) {
     if (!segment)
         return 0;
     struct span entries = elf_file_bytes_at(file, segment->p_vaddr);
-    Elf64_Dyn entry;
-    for (size_t i = 0; span_read(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-        if (entry.d_tag == tag)
-            return entry.d_un.d_val;
+    uint64_t word = 0;
+    for (size_t i = 0; elf_file_read_word(file, entries, i, &word) && word != DT_NULL; i += 2)
+        if (word == (uint64_t)tag)
+            return elf_file_read_word(file, entries, i + 1, &word) ? word : 0;
     return 0;
+}
+
+bool elf_file_read_word(const struct elf_file *file, struct span words, size_t index, uint64_t *word) {
+    *word = 0;
+    return span_read_item(words, index, word, file->word_size);
+}
+
+size_t elf_file_symbol_size(const struct elf_file *file) {
+    return file->word_size == sizeof(Elf64_Addr) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+bool elf_file_read_symbol(const struct elf_file *file, struct span table, size_t index, Elf64_Sym *symbol) {
+    if (file->word_size == sizeof(Elf64_Addr))
+        return span_read(table, index, symbol);
+    Elf32_Sym narrow;
+    if (!span_read(table, index, &narrow))
+        return false;
+    *symbol =
+        (Elf64_Sym){narrow.st_name, narrow.st_info, narrow.st_other, narrow.st_shndx, narrow.st_value, narrow.st_size};
+    return true;
 }

@@ -1,4 +1,4 @@
-/* A 64-bit ELF file mapped into memory, with checked access to its bytes. It holds no descriptor. */
+/* An ELF file mapped into memory, with checked access to its bytes. It holds no descriptor. */
 #pragma once
 
 #include <gelf.h>
@@ -26,6 +26,7 @@ struct elf_file {
     char *path;
     char *build_id; /* lower-case hex, or "" */
     uint64_t entry;
+    unsigned word_size; /* 4 or 8 */
     struct span image;
     ARRAY(GElf_Phdr) segments;
     ARRAY(struct elf_section) sections; /* by index */
@@ -69,6 +70,13 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
 /* The value of a tag in the dynamic segment, or 0. */
 uint64_t elf_file_dynamic_value(const struct elf_file *file, int64_t tag);
+
+/* The size of a symbol table's entry, and an entry in its 64-bit form. False past the end. */
+size_t elf_file_symbol_size(const struct elf_file *file);
+bool elf_file_read_symbol(const struct elf_file *file, struct span table, size_t index, Elf64_Sym *symbol);
+
+/* Item `index` of an array of the file's words. False past the end. */
+bool elf_file_read_word(const struct elf_file *file, struct span words, size_t index, uint64_t *word);
 
 char *build_id_text(const uint8_t *bytes, size_t size);
 

@@ -31,7 +31,7 @@ static void add_pointer_array(struct landmarks *landmarks, const struct elf_file
     struct span pointers = span_first(elf_file_bytes_at(file, address), size);
     bool has_zeros = false;
     uint64_t pointer = 0;
-    for (size_t i = 0; span_read(pointers, i, &pointer); i++) {
+    for (size_t i = 0; elf_file_read_word(file, pointers, i, &pointer); i++) {
         add_point(landmarks, LANDMARK_ENTRY, pointer);
         has_zeros |= pointer == 0;
     }

@@ -30,7 +30,7 @@ static bool add_symbols(struct landmarks *landmarks, const struct elf_file *file
         return false;
     uint32_t source_file = 0;
     Elf64_Sym symbol;
-    for (uint32_t index = 0; span_read(table.symbols, index, &symbol); index++) {
+    for (uint32_t index = 0; elf_file_read_symbol(file, table.symbols, index, &symbol); index++) {
         if (symbol.st_name >= table.names.size)
             continue;
         const char *name = (const char *)table.names.bytes + symbol.st_name;
@@ -86,7 +86,7 @@ static uint64_t count_dynamic_symbols(const struct elf_file *file) {
     struct span table = dynamic_bytes(file, DT_GNU_HASH);
     if (!span_read(table, 0, &header))
         return 0;
-    struct span buckets = span_from(table, sizeof header + header.bloom_words * sizeof(uint64_t));
+    struct span buckets = span_from(table, sizeof header + header.bloom_words * (uint64_t)file->word_size);
     struct span chains = span_from(buckets, header.bucket_count * sizeof word);
     uint64_t last = 0;
     for (uint32_t i = 0; i < header.bucket_count && span_read(buckets, i, &word); i++)
@@ -99,7 +99,8 @@ static uint64_t count_dynamic_symbols(const struct elf_file *file) {
 void landmarks_add_dynamic_symbols(struct landmarks *landmarks, const struct elf_file *file) {
     struct symbol_table table = table_in_section(file, SHT_DYNSYM);
     if (table.symbols.size == 0) {
-        table.symbols = span_first(dynamic_bytes(file, DT_SYMTAB), count_dynamic_symbols(file) * sizeof(Elf64_Sym));
+        table.symbols =
+            span_first(dynamic_bytes(file, DT_SYMTAB), count_dynamic_symbols(file) * elf_file_symbol_size(file));
         table.names = span_first(dynamic_bytes(file, DT_STRTAB), elf_file_dynamic_value(file, DT_STRSZ));
     }
     table.versions = dynamic_bytes(file, DT_VERSYM);

@@ -5,6 +5,7 @@
 
 #include "collect/catalog.h"
 #include "collect/sample/stack.h"
+#include "unwind/registers_x86_64.h"
 
 /* What all processes of a run share: the catalog, and each object's unwinding rules. */
 struct object_cache;
@@ -33,21 +34,6 @@ void address_space_read_maps(struct address_space *space, bool keep_current);
 
 /* The catalog's id of the main program, or CATALOG_ANONYMOUS while that is unknown. */
 uint32_t address_space_executable(struct address_space *space);
-
-/* In DWARF's order. */
-enum {
-    DWARF_RAX,
-    DWARF_RDX,
-    DWARF_RCX,
-    DWARF_RBX,
-    DWARF_RSI,
-    DWARF_RDI,
-    DWARF_RBP,
-    DWARF_RSP,
-    DWARF_R8,
-    DWARF_RIP = 16,
-    DWARF_REGISTERS
-};
 
 struct thread_snapshot {
     pid_t tid;

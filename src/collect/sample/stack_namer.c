@@ -1,0 +1,185 @@
+#include "collect/sample/stack_namer.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "profile/builder.h"
+#include "resolve/kernel_symbols.h"
+#include "resolve/perf_map.h"
+
+enum { RECENT_NODES = 1 << 16 };
+
+/* A frame under a parent, which spares the look-ups of its location and its node. */
+struct recent_node {
+    uint64_t address;
+    uint32_t object;
+    node_id parent;
+    node_id node; /* 0 in an empty slot */
+};
+
+struct generated_code {
+    pid_t pid;
+    struct perf_map *map;
+};
+
+struct stack_namer {
+    struct catalog *catalog;
+    struct profile *profile;
+    ARRAY(struct map) locations; /* by object, then by address */
+    struct map kernel_locations;
+    struct kernel_symbols *kernel_symbols; /* NULL until they are needed */
+    ARRAY(struct generated_code) generated;
+    uint64_t node_generation;
+    struct recent_node recent[RECENT_NODES];
+};
+
+struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile) {
+    struct stack_namer *namer = must_calloc(1, sizeof *namer);
+    namer->catalog = catalog;
+    namer->profile = profile;
+    return namer;
+}
+
+void stack_namer_destroy(struct stack_namer *namer) {
+    if (!namer)
+        return;
+    array_for_each (map, &namer->locations)
+        map_deinit(map);
+    array_for_each (code, &namer->generated)
+        perf_map_destroy(code->map);
+    array_deinit(&namer->locations);
+    array_deinit(&namer->generated);
+    map_deinit(&namer->kernel_locations);
+    kernel_symbols_destroy(namer->kernel_symbols);
+    free(namer);
+}
+
+static object_id object_named(struct profile *profile, const char *path) {
+    return path ? profile_intern_object(profile, (struct object){.path = profile_string(profile, path)}) : 0;
+}
+
+object_id stack_namer_object(struct stack_namer *namer, uint32_t object) {
+    const struct binary *binary = catalog_binary(namer->catalog, object);
+    if (!binary)
+        return object_named(namer->profile, catalog_unreadable_path(namer->catalog, object));
+    struct object row = {.path = profile_string(namer->profile, binary_path(binary))};
+    row.build_id = profile_string(namer->profile, binary_build_id(binary));
+    return profile_intern_object(namer->profile, row);
+}
+
+/* Code with no lines has one location a function. */
+static location_id locate_symbol(struct profile *profile, const char *object, struct plain_symbol symbol) {
+    struct function function = {.address = symbol.start, .size = symbol.size, .object = object_named(profile, object)};
+    function.name = profile_string(profile, symbol.name);
+    return profile_intern_location(
+        profile, (struct location){.address = symbol.start, .function = profile_intern_function(profile, function)});
+}
+
+static location_id locate_marker(struct profile *profile, enum marker marker) {
+    static const char *const names[] = {
+        [MARKER_CUT_STACK] = "[cut stack]",
+        [MARKER_UNKNOWN_KERNEL] = "[kernel, caller unknown]",
+        [MARKER_UNKNOWN_WAIT] = "[waiting, stack unknown]",
+        [MARKER_NOT_SAMPLED] = "[not sampled]",
+    };
+    return locate_symbol(profile, marker == MARKER_UNKNOWN_KERNEL ? "[kernel]" : NULL,
+                         (struct plain_symbol){.name = names[marker]});
+}
+
+static location_id locate_in_kernel(struct stack_namer *namer, uint64_t address) {
+    if (!namer->kernel_symbols)
+        namer->kernel_symbols = kernel_symbols_read("/proc/kallsyms");
+    struct plain_symbol symbol = {.name = "[kernel]"};
+    kernel_symbols_find(namer->kernel_symbols, address, &symbol);
+    return locate_symbol(namer->profile, "[kernel]", symbol);
+}
+
+static location_id locate_in_object(struct stack_namer *namer, struct stack_frame frame) {
+    struct binary *binary = catalog_binary(namer->catalog, frame.object);
+    location_id location = 0;
+    if (binary) {
+        binary_locate(binary, namer->profile, &frame.address, 1, &location);
+        return location;
+    }
+    const char *path = catalog_unreadable_path(namer->catalog, frame.object);
+    if (!path)
+        return location;
+    profile_warn(namer->profile, "%s was gone or could not be read, so its functions have no names", path);
+    CLEANUP_FREE char *name = must_asprintf("%s [unreadable]", basename(path));
+    return locate_symbol(namer->profile, path, (struct plain_symbol){.name = name});
+}
+
+static location_id locate(struct stack_namer *namer, struct stack_frame frame) {
+    if (frame.object == OBJECT_MARKER)
+        return locate_marker(namer->profile, (enum marker)frame.address);
+    bool is_kernel = frame.object == OBJECT_KERNEL;
+    if (!is_kernel && frame.object >= namer->locations.count)
+        array_resize(&namer->locations, (size_t)frame.object + 1);
+    struct map *known = is_kernel ? &namer->kernel_locations : &namer->locations.items[frame.object];
+    location_id location = map_get(known, frame.address);
+    if (location == MAP_MISSING) {
+        location = is_kernel ? locate_in_kernel(namer, frame.address) : locate_in_object(namer, frame);
+        map_set(known, frame.address, location);
+    }
+    return location;
+}
+
+static node_id add_frame(struct stack_namer *namer, node_id parent, struct stack_frame frame) {
+    uint64_t hash = hash_mix(frame.address ^ map_pair_key(parent, frame.object << 24));
+    struct recent_node *recent = &namer->recent[hash % RECENT_NODES];
+    if (!recent->node || recent->address != frame.address || recent->object != frame.object ||
+        recent->parent != parent) {
+        node_id node = profile_intern_node(namer->profile, (struct stack_node){parent, locate(namer, frame)});
+        *recent = (struct recent_node){frame.address, frame.object, parent, node};
+    }
+    return recent->node;
+}
+
+static struct perf_map *current_perf_map(struct stack_namer *namer, pid_t pid) {
+    size_t index = 0;
+    while (index < namer->generated.count && namer->generated.items[index].pid != pid)
+        index++;
+    if (index == namer->generated.count)
+        array_push(&namer->generated, (struct generated_code){pid, perf_map_create(pid)});
+    perf_map_update(namer->generated.items[index].map);
+    return namer->generated.items[index].map;
+}
+
+static node_id add_generated_frame(struct stack_namer *namer, node_id parent, const struct perf_map *map,
+                                   uint64_t address) {
+    static const char nameless[] = "[generated code]";
+    struct plain_symbol symbol = {.name = nameless};
+    perf_map_find(map, address, &symbol);
+    return profile_intern_node(namer->profile,
+                               (struct stack_node){parent, locate_symbol(namer->profile, nameless, symbol)});
+}
+
+node_id stack_namer_add(struct stack_namer *namer, pid_t pid, const struct stack_frame *frames, size_t count) {
+    if (namer->node_generation != namer->profile->node_generation) {
+        namer->node_generation = namer->profile->node_generation;
+        memset(namer->recent, 0, sizeof namer->recent);
+    }
+    const struct perf_map *map = NULL;
+    node_id node = 0;
+    while (count-- > 0) {
+        if (frames[count].object != CATALOG_ANONYMOUS) {
+            node = add_frame(namer, node, frames[count]);
+            continue;
+        }
+        if (!map)
+            map = current_perf_map(namer, pid);
+        node = add_generated_frame(namer, node, map, frames[count].address);
+    }
+    return node;
+}
+
+void stack_namer_forget_process(struct stack_namer *namer, pid_t pid) {
+    array_for_each (code, &namer->generated) {
+        if (code->pid == pid) {
+            perf_map_destroy(code->map);
+            *code = namer->generated.items[--namer->generated.count];
+            return;
+        }
+    }
+}
