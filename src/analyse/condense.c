@@ -13,6 +13,7 @@ struct sample_key {
     thread_id thread;
     uint32_t state;
     uint32_t quality;
+    uint32_t observed;
     uint32_t depth;
     location_id frames[SHORT_STACK]; /* outermost first */
     uint32_t events[2];              /* a bit for each that it has a cost of, so that counts stay with their events */
@@ -41,7 +42,7 @@ static location_id any_location_in_function(struct condenser *condenser, node_id
 static struct sample_key key_of(struct condenser *condenser, size_t row) {
     const struct profile *profile = condenser->profile;
     const struct sample *sample = &profile->samples.items[row];
-    struct sample_key key = {.state = sample->state, .quality = sample->quality};
+    struct sample_key key = {.state = sample->state, .quality = sample->quality, .observed = sample->count > 0};
     for (event_id event = 0; event < profile->events.count; event++)
         if (cost_or_zero(cost_at(&profile->sample_costs, event, row)))
             key.events[event / 32] |= UINT32_C(1) << event % 32;

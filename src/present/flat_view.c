@@ -46,7 +46,7 @@ static struct text_row flat_text_row(const struct report *report, const struct f
     };
 }
 
-void print_flat_table(struct report *report, const struct terminal *terminal) {
+void print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal) {
     CLEANUP_FREE char *self_title = cost_title(report, "Self");
     CLEANUP_FREE char *inclusive_title = cost_title(report, "Inclusive");
     const struct text_column columns[] = {
@@ -67,9 +67,10 @@ void print_flat_table(struct report *report, const struct terminal *terminal) {
     flat_sort(&report->flat, report->event, BY_SELF);
     int64_t cumulative = 0;
     array_for_each (row, &report->flat.rows) {
-        if (table.rows.count == report->limit || !report_lists(report, row))
+        int64_t self = cost_or_zero(row->self[report->event]);
+        if (table.rows.count == report->limit || !report_lists(report, row) || (only_self_costs && !self))
             continue;
-        cumulative += cost_or_zero(row->self[report->event]);
+        cumulative += self;
         text_table_add(&table, flat_text_row(report, row, cumulative));
     }
     text_table_print(&table, terminal);
@@ -78,7 +79,7 @@ void print_flat_table(struct report *report, const struct terminal *terminal) {
 void print_flat_text(struct report *report, const struct terminal *terminal) {
     if (!print_header(report, terminal))
         return;
-    print_flat_table(report, terminal);
+    print_flat_table(report, false, terminal);
     print_footer(report, terminal);
 }
 

@@ -37,8 +37,8 @@ static void print_totals(const struct report *report, const struct terminal *ter
 static void print_waiting(const struct report *report, const struct waits *waits, const struct terminal *terminal) {
     CLEANUP_FREE char *cpu = format_seconds(waits->cpu);
     CLEANUP_FREE char *elapsed = format_seconds(waits->elapsed);
-    terminal_line(terminal, STYLE_BOLD, "Most of the time was spent waiting: ", "the program ran for %s of %s.", cpu,
-                  elapsed);
+    terminal_line(terminal, STYLE_BOLD,
+                  "Most of the time was spent waiting: ", "the program used %s of CPU time in %s.", cpu, elapsed);
     fputc('\n', terminal->stream);
     print_waits_table(report, waits, SUMMARY_WAITS, terminal);
     fputc('\n', terminal->stream);
@@ -57,7 +57,7 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
     /* Beside long waits, a few stray CPU samples are noise. */
     bool has_costs = waited ? waits.cpu > waits.elapsed / 100 : !explain_if_empty(&report, terminal);
     if (has_costs)
-        print_flat_table(&report, terminal);
+        print_flat_table(&report, report.sampling.recorded, terminal);
     if (has_costs || !waited)
         fputc('\n', terminal->stream);
     array_for_each (warning, &report.warnings)

@@ -58,6 +58,14 @@ static struct text_row tree_text_row(const struct report *report, const struct t
     };
 }
 
+static void widen_shallow_indents(struct text_table *table, size_t widest) {
+    array_for_each (row, &table->rows)
+        if (2 * row->indent > widest)
+            return;
+    array_for_each (row, &table->rows)
+        row->indent *= 2;
+}
+
 static void print_tree_table(const struct report *report, const struct tree *tree, const struct terminal *terminal) {
     bool top_down = report->direction == TOP_DOWN;
     CLEANUP_FREE char *title = cost_title(report, top_down ? "Inclusive" : "Self");
@@ -83,6 +91,7 @@ static void print_tree_table(const struct report *report, const struct tree *tre
         else if (rows++ < report->limit)
             text_table_add(&table, tree_text_row(report, tree, *id, deepest));
     }
+    widen_shallow_indents(&table, deepest);
     text_table_print(&table, terminal);
     print_left_out(terminal, rows, report->limit, "row");
     CLEANUP_FREE char *count = format_count(pruned);

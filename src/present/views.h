@@ -35,7 +35,7 @@ char *describe_totals(const struct report *report);
 __attribute__((format(printf, 2, 3))) void list_add(char **list, const char *format, ...);
 
 /* The flat view's table alone. */
-void print_flat_table(struct report *report, const struct terminal *terminal);
+void print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal);
 
 /* The longest waits. */
 void print_waits_table(const struct report *report, const struct waits *waits, size_t limit,

@@ -28,7 +28,7 @@ const struct table profile_tables[TABLE_COUNT] = {
     [TABLE_THREADS] = {ROWS(threads), .has_unknown_row = true, .editable = true,
                        .columns = {COLUMN(thread, process, TABLE_PROCESSES), COLUMN(thread, tid, HOLDS_NUMBER),
                                    COLUMN(thread, name, HOLDS_STRING), COLUMN(thread, count, HOLDS_NUMBER)}},
-    [TABLE_PARTS] = {ROWS(parts), .has_unknown_row = true,
+    [TABLE_PARTS] = {ROWS(parts), .has_unknown_row = true, .editable = true,
                      .columns = {COLUMN(part, run, TABLE_RUNS), COLUMN(part, number, HOLDS_NUMBER),
                                  COLUMN(part, label, HOLDS_STRING)}},
     [TABLE_FUNCTIONS] = {ROWS(functions), .has_unknown_row = true,

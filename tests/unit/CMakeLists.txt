@@ -1,11 +1,11 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(unit_support STATIC example.c random.c support.c)
+add_library(unit_support STATIC example.c random.c recorded.c render.c support.c)
 target_compile_definitions(unit_support PUBLIC GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 target_link_libraries(unit_support PUBLIC tacho_formats tacho_present tacho_store PkgConfig::CMOCKA util)
 
 add_custom_target(unit_tests)
-foreach(subject analyse base callgrind present profile store)
+foreach(subject analyse base callgrind present profile recorded spill store tree)
   add_executable(unit_${subject} test_${subject}.c)
   target_link_libraries(unit_${subject} PRIVATE unit_support)
   add_dependencies(unit_tests unit_${subject})

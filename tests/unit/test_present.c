@@ -4,56 +4,7 @@
 #include "base/text.h"
 #include "present/numbers.h"
 #include "present/report.h"
-#include "present/summary.h"
-#include "support.h"
-
-enum { FLAT, GRAPH };
-
-struct request {
-    int view;
-    bool json;
-    size_t width;
-    size_t limit;
-    const char *function;
-};
-
-static char *render(const struct profile *profile, struct request request) {
-    CLEANUP_REPORT struct report report;
-    report_init(&report, profile, 0);
-    report.limit = request.limit ?: SIZE_MAX;
-    if (request.function)
-        assert_ok(report_choose(&report, request.function));
-    char *text;
-    size_t size;
-    struct terminal terminal = {.stream = open_memstream(&text, &size), .width = request.width};
-    if (request.json)
-        views[request.view].print_json(&report, terminal.stream);
-    else
-        views[request.view].print_text(&report, &terminal);
-    fclose(terminal.stream);
-    return text;
-}
-
-static char *summarise(const struct profile *profile, const char *path, bool quiet) {
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    print_summary(stream, profile, path, quiet);
-    fclose(stream);
-    return text;
-}
-
-/* Set UPDATE_GOLDEN to accept new text, and read the difference before committing it. */
-static void assert_golden(char *text, const char *name) {
-    CLEANUP_FREE char *path = must_asprintf(GOLDEN_FOLDER "/%s", name);
-    if (getenv("UPDATE_GOLDEN")) {
-        CLEANUP_FCLOSE FILE *file = allocated(fopen(path, "w"));
-        fputs(text, file);
-    }
-    CLEANUP_FREE char *wanted = file_contents(path, NULL);
-    assert_string_equal(text, wanted);
-    free(text);
-}
+#include "render.h"
 
 TEST(the_example_reads_as_it_should) {
     setenv("TZ", "UTC0", true);
@@ -106,6 +57,21 @@ TEST(tables_fit_and_keep_namesakes_apart) {
     }
 }
 
+TEST(long_names_keep_columns_aligned_off_a_terminal) {
+    CLEANUP_PROFILE struct profile *profile = example_profile();
+    CLEANUP_FREE char *name = must_asprintf("long%0300d", 1);
+    add_costly_function(profile, name, 5);
+    CLEANUP_FREE char *piped = render(profile, (struct request){0});
+    CLEANUP_FREE char *at_end = must_asprintf("  %s\n", name);
+    assert_contains(piped, at_end);
+    assert_contains(piped, "Source    Object  Function\n");
+    assert_contains(piped, "main.c:2  demo    fib\n");
+    CLEANUP_FREE char *summary = summarise(profile, "x", false);
+    assert_contains(summary, "0...0");
+    for (char *rest = summary; rest;)
+        assert_in_range(text_width(strsep(&rest, "\n")), 0, 120);
+}
+
 static void assert_only_printable_lines(char *text) {
     for (char *rest = text; rest;) {
         const char *line = strsep(&rest, "\n");
@@ -119,10 +85,12 @@ TEST(any_bytes_give_safe_text_and_valid_json) {
     for (uint64_t seed = 0; seed < 30; seed++) {
         CLEANUP_PROFILE struct profile *profile = random_profile(seed, 80);
         profile_warn(profile, "\033]0;title\a\xff");
-        profile->events.items[0].name = profile_string(profile, "\033[2J\xfe");
+        profile->events.items[0].name = profile_string(profile, seed % 2 ? "cpu" : "\033[2J\xfe");
+        profile->events.items[1].name = profile_string(profile, "wall");
         assert_only_printable_lines(summarise(profile, "\033\n.tacho", false));
-        for (int view = FLAT; view <= GRAPH; view++) {
-            assert_only_printable_lines(render(profile, (struct request){.view = view, .width = seed * 5}));
+        for (int view = FLAT; view <= USAGE; view++) {
+            assert_only_printable_lines(
+                render(profile, (struct request){.view = view, .bottom_up = seed % 3, .width = seed * 5}));
             CLEANUP_FREE char *text = render(profile, (struct request){.view = view, .json = true});
             json_t *parsed = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
             assert_true(json_array_size(json_object_get(parsed, "rows")) > 0);
@@ -135,11 +103,12 @@ TEST(an_empty_profile_says_so) {
     CLEANUP_PROFILE struct profile *profile = profile_create();
     CLEANUP_FREE char *summary = summarise(profile, "x", false);
     assert_contains(summary, "holds no costs");
-    for (int view = FLAT; view <= GRAPH; view++) {
+    for (int view = FLAT; view <= USAGE; view++) {
         CLEANUP_FREE char *text = render(profile, (struct request){.view = view});
-        assert_contains(text, "holds no costs");
+        assert_contains(text, "holds no");
         CLEANUP_FREE char *json = render(profile, (struct request){.view = view, .json = true});
-        assert_contains(json, "\"events\": [], \"totals\": {}, \"warnings\": [], \"rows\": [\n]}");
+        assert_contains(json, "\"events\": [], \"totals\": {}, \"warnings\": []");
+        assert_contains(json, ", \"rows\": [\n]}");
     }
 }
 
@@ -187,6 +156,7 @@ int main(void) {
         cmocka_unit_test(a_quiet_summary_has_only_warnings),
         cmocka_unit_test(limits_and_choices_narrow_the_text),
         cmocka_unit_test(tables_fit_and_keep_namesakes_apart),
+        cmocka_unit_test(long_names_keep_columns_aligned_off_a_terminal),
         cmocka_unit_test(any_bytes_give_safe_text_and_valid_json),
         cmocka_unit_test(an_empty_profile_says_so),
         cmocka_unit_test(costs_follow_their_unit_and_scale),
