@@ -1,12 +1,16 @@
 import functools
+import os
 import resource
+import tempfile
+from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("commands", "profiles", "stepping")
+pytest.register_assert_rewrite("commands", "profiles", "recorders", "recordings", "stepping")
 
 from commands import TACHO  # noqa: E402
 from programs import Builder  # noqa: E402
+from recorders import Recorder, Stage  # noqa: E402
 from stepping import Trace  # noqa: E402
 
 
@@ -42,3 +46,22 @@ def build(tmp_path_factory):
 def step(build):
     """Single-steps a command and returns its Trace."""
     return functools.partial(Trace, build.compile("stepper.c"))
+
+
+@pytest.fixture(scope="session")
+def stage():
+    """pytest's own folders are closed to other users."""
+    mask = os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="tacho-tests-", dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        yield Stage(Path(folder))
+    os.umask(mask)
+
+
+@pytest.fixture
+def recorder(request, stage, monkeypatch, _in_empty_folder):
+    """Works in an empty folder that any user may write to. recorders.in_modes chooses the modes."""
+    folder = tempfile.mkdtemp(dir=stage.folder)
+    os.chmod(folder, 0o1777)
+    monkeypatch.chdir(folder)
+    return Recorder(stage, getattr(request, "param", "as-is"))
