@@ -14,7 +14,8 @@
 enum { ENGINE_TEXT_SIZE = 1024, ENGINE_MOST_DESCRIPTORS = 3 };
 
 enum engine_request_kind {
-    /* text: the command line. Reply: the capacity, with the log and the decoder library. */
+    /* text: the command line; value: the process's memory limit. Reply: the capacity, with the log and the decoder
+       library. */
     ENGINE_START,
     /* Reply: a counter file. */
     ENGINE_THREAD,
@@ -106,6 +107,8 @@ struct engine_log {
  * the supervisor can settle without knowing where the thread stopped. */
 #define ENGINE_TOTAL_BIAS (INT64_C(1) << 62)
 
+enum { ENGINE_SYSTEM_CALLS = 512, ENGINE_SIGNALS = 65 };
+
 /* The start of a counter file. Counters are 64-bit words, numbered from the start of the file. */
 struct engine_thread_header {
     int32_t pid, tid;
@@ -113,9 +116,12 @@ struct engine_thread_header {
     uint32_t is_settled;   /* in a system call or ended, so that total must equal what the counters add up to */
     int64_t total;
     char name[16];
+    int64_t system_calls[ENGINE_SYSTEM_CALLS]; /* by number; the last stands for all higher ones */
+    int64_t signals[ENGINE_SIGNALS];           /* that entered a handler, or ended the program with a fault */
 };
 
-enum { ENGINE_HEADER_COUNTERS = 512 };
+enum { ENGINE_HEADER_COUNTERS = 1024 };
+_Static_assert(sizeof(struct engine_thread_header) <= ENGINE_HEADER_COUNTERS * sizeof(int64_t), "the header fits");
 
 /* The capacity, a power of two, is the most blocks that an image can have. All other sizes follow from it. */
 enum { ENGINE_FULL_CAPACITY = 1 << 22, ENGINE_LEAST_CAPACITY = 1 << 14 };

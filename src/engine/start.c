@@ -12,6 +12,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/signals/signals.h"
 #include "engine/syscalls/exec.h"
+#include "engine/syscalls/memory_limits.h"
 #include "engine/translate/decode_x86_64.h"
 
 #include <fcntl.h>
@@ -42,7 +43,7 @@ static _Noreturn void launch(const struct initial_stack *stack, const char *path
 
 static void join_supervisor(const struct initial_stack *stack) {
     enum { LOG, DECODER, DESCRIPTORS };
-    struct engine_request request = {.kind = ENGINE_START};
+    struct engine_request request = {.kind = ENGINE_START, .value = memory_limits_lowest()};
     size_t length = 0;
     for (char **argument = stack->arguments; *argument; argument++)
         length +=
@@ -72,10 +73,11 @@ static _Noreturn void run_translated(const struct initial_stack *stack, int prog
     edges_init(counters_capacity());
     lookup_init(counters_capacity());
     struct thread *thread = thread_create(stack_limit.rlim_cur);
+    if (!thread)
+        engine_fail(ENOMEM, "the engine cannot reserve memory");
     code_init(counters_capacity());
 
-    thread->own_process = *thread->process;
-    thread->process = &thread->own_process;
+    signals_install_fault_handlers(thread->process);
     thread->pc = program_load(program_file, stack);
     thread->context.registers[RSP] = (uintptr_t)stack->start;
     thread->context.rflags = RFLAGS_INITIAL;

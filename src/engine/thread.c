@@ -19,22 +19,28 @@ enum {
     THREADS_KEPT_APART = 64,
 };
 
+static struct process image_process = {.channel = -1};
 static struct thread *threads;
 static unsigned threads_started;
 
 void thread_bootstrap(void) {
     static struct thread first;
     first.context.thread = &first;
-    first.process = &first.own_process;
-    first.process->channel = -1;
+    first.process = &image_process;
     first.in_engine = true;
     LINUX(SYS_arch_prctl, ARCH_SET_GS, &first);
 }
 
-/* A frame takes 16 bytes, and a call at least 8 of the program's stack. Stacks can be enlarged later, hence a floor. */
+/* A frame takes 16 bytes, and a call at least 8 of the program's stack. The main stack can be enlarged later, and other
+ * stacks may be of unknown size, which is 0. */
 static size_t shadow_stack_size(size_t stack_size) {
-    size_t least = counters_capacity() * 16, most = counters_capacity() * 128;
-    return stack_size < least / 2 ? least : stack_size > most / 2 ? most : page_up(2 * stack_size);
+    size_t usual = counters_capacity() * 16, least = 64 << 10;
+    size_t most =
+        !threads || counters_capacity() == ENGINE_FULL_CAPACITY ? counters_capacity() * 128 : counters_capacity() * 4;
+    size_t wanted = stack_size > most / 2 ? most : page_up(2 * stack_size);
+    if (wanted < usual && (!stack_size || !threads))
+        wanted = usual < most ? usual : most;
+    return wanted < least ? least : wanted;
 }
 
 static size_t memory_size_for(size_t stack_size) {
@@ -44,7 +50,9 @@ static size_t memory_size_for(size_t stack_size) {
 
 static struct thread *allocate_thread(size_t stack_size) {
     size_t size = memory_size_for(stack_size);
-    char *memory = memory_reserve(size, PROT_READ | PROT_WRITE);
+    char *memory = memory_try_to_reserve(size, PROT_READ | PROT_WRITE);
+    if (!memory)
+        return NULL;
     LINUX(SYS_madvise, memory, size, MADV_NOHUGEPAGE);
     LINUX(SYS_mprotect, memory, SHADOW_STACK_GUARD_SIZE, PROT_NONE);
     char *shadow_base = memory + SHADOW_STACK_GUARD_SIZE + shadow_stack_size(stack_size);
@@ -80,8 +88,8 @@ static int ask_for_counter_file(void) {
 
 struct thread *thread_create(size_t stack_size) {
     struct thread *thread = find_free_thread(stack_size);
-    if (!thread)
-        thread = allocate_thread(stack_size);
+    if (!thread && !(thread = allocate_thread(stack_size)))
+        return NULL;
     if (!thread->has_reusable_counters)
         start_counting(thread, ask_for_counter_file());
     thread->is_free = false;
@@ -132,17 +140,18 @@ void thread_finish(struct thread *thread) {
     shadow_stack_close_all(thread);
     thread_set_settled(thread, true);
     if (thread->exec_scratch)
-        LINUX(SYS_munmap, thread->exec_scratch, thread->exec_scratch_size);
+        memory_release(thread->exec_scratch, thread->exec_scratch_size);
     thread->exec_scratch = NULL;
 }
 
 void thread_survive_fork(struct thread *thread, int counter_file) {
-    thread->own_process = *thread->process;
-    thread->process = &thread->own_process;
+    image_process = *thread->process;
+    image_process.is_traced = false;
+    thread->process = &image_process;
     for (struct thread *other = threads, *next; other; other = next) {
         next = other->next;
         if (other != thread)
-            LINUX(SYS_munmap, other->memory, other->memory_size);
+            memory_release(other->memory, other->memory_size);
     }
     threads = thread;
     thread->next = NULL;

@@ -9,10 +9,18 @@
 #include "engine/signals/state.h"
 
 #include <stdbool.h>
+#include <sys/resource.h>
+
+enum { MEMORY_LIMIT_COUNT = 2 };
 
 /* There is more than one in an address space only while a vfork child runs. */
 struct process {
     int channel;
+    bool is_traced;
+    struct memory_limit {
+        struct rlimit value;
+        bool is_set; /* by this image */
+    } memory_limits[MEMORY_LIMIT_COUNT];
     struct signal_action actions[SIGNAL_COUNT + 1];
 };
 
@@ -46,7 +54,7 @@ struct thread {
     /* Memory that a successful exec by a vfork child leaves for its parent to free. */
     void *exec_scratch;
     size_t exec_scratch_size;
-    struct process own_process;
+    struct process own_process; /* of a child that shares memory, but not signal handlers */
 };
 
 enum { THREAD_COUNTERS_OFFSET = 8192, SHADOW_STACK_GUARD_SIZE = 16384 };
@@ -73,7 +81,8 @@ static inline struct engine_thread_header *thread_header(struct thread *thread) 
 /* Gives the starting engine a process, and enough of a thread to send messages and make system calls. */
 void thread_bootstrap(void);
 
-/* A thread with an empty shadow stack, in the caller's process. The caller holds the engine lock. */
+/* A thread with an empty shadow stack, in the caller's process, or NULL if there is no room. The caller holds the
+ * engine lock. */
 struct thread *thread_create(size_t stack_size);
 
 /* Makes the calling task, whose signals are blocked, this thread, and runs the program from its context. */

@@ -20,6 +20,7 @@ const struct block *block_find(uintptr_t address, enum door door) {
 uint32_t block_add(struct region *region, enum door door, struct block block, const struct note *new_notes) {
     block.previous_in_region = region->last_block;
     block.first_note = notes.count;
+    block.first_byte = *code_address(block.code);
     for (unsigned index = 0; index < block.instruction_count; index++)
         table_append(&notes, &new_notes[index]);
     region->last_block = table_append(&blocks, &block);
@@ -39,12 +40,16 @@ uint32_t block_search(uintptr_t code) {
     return table_search(&blocks, code_offset((const void *)code));
 }
 
-void blocks_discard(struct region *region) {
-    while (region->last_block) {
-        struct block *block = table_at(&blocks, region->last_block);
-        block->is_discarded = true;
+void blocks_suspend(const struct region *region, bool is_suspended) {
+    for (uint32_t index = region->last_block; index; index = block_at(index)->previous_in_region) {
+        struct block *block = table_at(&blocks, index);
+        block->is_discarded = is_suspended;
         if (block->instruction_count)
-            __atomic_store_n(code_address(block->code), X86_HLT, __ATOMIC_RELEASE);
-        region->last_block = block->previous_in_region;
+            __atomic_store_n(code_address(block->code), is_suspended ? X86_HLT : block->first_byte, __ATOMIC_RELEASE);
     }
+}
+
+void blocks_discard(struct region *region) {
+    blocks_suspend(region, true);
+    region->last_block = 0;
 }

@@ -24,7 +24,8 @@ struct block {
     uint16_t body_start;  /* from code to the first instruction's translation */
     uint16_t counter_end; /* from code to where the whole block has been counted */
     uint8_t instruction_count;
-    uint8_t version; /* how many earlier translations of volatile code were found changed */
+    uint8_t version;    /* how many earlier translations of volatile code were found changed */
+    uint8_t first_byte; /* which a hlt replaces while the block is out of use */
     bool is_discarded;
 };
 
@@ -43,3 +44,6 @@ uint32_t block_search(uintptr_t code);
 
 /* Forgets the region's blocks. A thread that still enters one faults there, and is sent to a new translation. */
 void blocks_discard(struct region *region);
+
+/* The same, but so that it can be undone. */
+void blocks_suspend(const struct region *region, bool is_suspended);

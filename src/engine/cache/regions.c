@@ -36,7 +36,12 @@ static struct region *any_region_at(uintptr_t address) {
 
 struct region *region_at(uintptr_t address) {
     struct region *region = any_region_at(address);
-    return region && (region->protection & PROT_EXEC) ? region : NULL;
+    return region && (region->protection & PROT_EXEC) && !region->is_dormant ? region : NULL;
+}
+
+struct region *region_of_no_code(void) {
+    static struct region nowhere;
+    return &nowhere;
 }
 
 bool region_is_volatile(const struct region *region) {
@@ -66,7 +71,7 @@ static size_t split_at(uintptr_t address) {
     return index + 1;
 }
 
-void regions_unmap(uintptr_t start, uintptr_t end) {
+static void remove_range(uintptr_t start, uintptr_t end) {
     if (start >= end)
         return;
     size_t first = split_at(start), last = split_at(end);
@@ -78,19 +83,58 @@ void regions_unmap(uintptr_t start, uintptr_t end) {
     region_count -= last - first;
 }
 
+/* A program that loads and unloads a library in a loop would otherwise fill the cache with copies of it. */
+void regions_unmap(uintptr_t start, uintptr_t end) {
+    for (size_t index = first_ending_after(start); index < region_count && regions[index].start < end;) {
+        struct region *region = &regions[index];
+        uintptr_t next = region->end < end ? region->end : end;
+        if (!region->is_pristine || region->start < start || region->end > end) {
+            remove_range(region->start > start ? region->start : start, next);
+        } else if (!region->is_dormant) {
+            region->is_dormant = true;
+            blocks_suspend(region, true);
+        }
+        index = next < end ? first_ending_after(next) : region_count;
+    }
+}
+
 void regions_map(uintptr_t start, uintptr_t end, int protection, bool is_shared, struct code_id first) {
-    regions_unmap(start, end);
-    insert(first_ending_after(start), (struct region){
-                                          .start = start,
-                                          .end = end,
-                                          .protection = protection,
-                                          .is_shared = is_shared,
-                                          .object = first.object,
-                                          .bias = first.object == object_anonymous() ? 0 : start - first.address,
-                                      });
+    bool has_file = first.object != object_anonymous();
+    struct region added = {
+        .start = start,
+        .end = end,
+        .protection = protection,
+        .is_shared = is_shared,
+        .is_pristine = has_file && !is_shared && !(protection & PROT_WRITE),
+        .object = first.object,
+        .bias = has_file ? start - first.address : 0,
+    };
+    lookup_discard_landings(region_of_no_code());
+    struct region *old = any_region_at(start);
+    if (old && old->is_dormant && added.is_pristine && old->start == start && old->end == end &&
+        old->protection == protection && old->object == added.object && old->bias == added.bias) {
+        old->is_dormant = false;
+        blocks_suspend(old, false);
+        return;
+    }
+    remove_range(start, end);
+    insert(first_ending_after(start), added);
+}
+
+/* Whatever is mapped over a dormant region has nothing to do with it. */
+static void forget_dormant(uintptr_t start, uintptr_t end) {
+    for (size_t index = first_ending_after(start); index < region_count && regions[index].start < end;)
+        if (regions[index].is_dormant)
+            remove_range(regions[index].start, regions[index].end);
+        else
+            index++;
 }
 
 void regions_protect(uintptr_t start, uintptr_t end, int protection) {
+    if (protection & PROT_EXEC) {
+        forget_dormant(start, end);
+        lookup_discard_landings(region_of_no_code());
+    }
     const struct region *whole = any_region_at(start);
     if (start >= end || (whole && whole->end >= end && whole->protection == protection))
         return;
@@ -102,6 +146,7 @@ void regions_protect(uintptr_t start, uintptr_t end, int protection) {
             if (regions[index].protection != protection)
                 region_discard_translations(&regions[index]);
             regions[index].protection = protection;
+            regions[index].is_pristine &= !(protection & PROT_WRITE);
             next = regions[index++].end;
         } else if (protection & PROT_EXEC) {
             insert(index++, (struct region){
@@ -126,14 +171,15 @@ void regions_protect_stack(uintptr_t end, int protection) {
 
 void regions_move(uintptr_t old_start, uintptr_t old_end, uintptr_t new_start, uintptr_t new_end) {
     /* mremap works on one mapping, so its first byte speaks for all of it. */
+    forget_dormant(old_start, old_end);
     const struct region *found = any_region_at(old_start);
     struct region old = found ? *found : (struct region){0};
-    regions_unmap(old_start, old_end);
-    if (found)
-        regions_map(new_start, new_end, old.protection, old.is_shared,
-                    (struct code_id){old.object, old_start - old.bias});
-    else
-        regions_unmap(new_start, new_end);
+    remove_range(old_start, old_end);
+    remove_range(new_start, new_end);
+    if (!found)
+        return;
+    regions_map(new_start, new_end, old.protection, old.is_shared, (struct code_id){old.object, old_start - old.bias});
+    any_region_at(new_start)->is_pristine = old.is_pristine;
 }
 
 struct place place_at(uintptr_t address) {

@@ -12,6 +12,8 @@ struct region {
     uintptr_t start, end;
     int protection;
     bool is_shared;
+    bool is_pristine; /* holds its file's bytes */
+    bool is_dormant;  /* unmapped, with its translations kept in case the same file comes back here */
     struct object *object;
     uintptr_t bias;                    /* from the object's addresses to the process's */
     uint32_t last_block, last_landing; /* lists of what to discard */
@@ -19,6 +21,9 @@ struct region {
 
 /* The executable region that holds the address, or NULL. The pointer lasts until the regions change. */
 struct region *region_at(uintptr_t address);
+
+/* Owns the landings for addresses that are not code. They are discarded whenever there is new code. */
+struct region *region_of_no_code(void);
 
 /* Whether the code can change without a system call, so that each block must check its bytes before it runs. */
 bool region_is_volatile(const struct region *region);

@@ -43,11 +43,14 @@ void shadow_stack_begin(struct thread *thread) {
     push(thread, edge_for_engine(EDGE_ROOT, place.id, place.id, place.function), UINTPTR_MAX);
 }
 
-void shadow_stack_copy(struct thread *child, const struct thread *parent) {
+bool shadow_stack_copy(struct thread *child, const struct thread *parent) {
     size_t depth = (size_t)(parent->shadow_base - parent->context.shadow_top);
+    if (depth > (size_t)(child->shadow_base - (struct frame *)(child->memory + SHADOW_STACK_GUARD_SIZE)) / 2)
+        return false;
     child->context.shadow_top = child->shadow_base - depth;
     memcpy(child->context.shadow_top, parent->context.shadow_top, depth * sizeof(struct frame));
     shadow_stack_reopen(child);
+    return true;
 }
 
 void shadow_stack_reopen(struct thread *thread) {

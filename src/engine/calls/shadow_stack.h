@@ -17,8 +17,8 @@ struct frame {
 /* Opens the function at the thread's pc, for the thread's whole life. */
 void shadow_stack_begin(struct thread *thread);
 
-/* Gives a child the calls that are open in its parent. */
-void shadow_stack_copy(struct thread *child, const struct thread *parent);
+/* Gives a child the calls that are open in its parent, if they fit. */
+bool shadow_stack_copy(struct thread *child, const struct thread *parent);
 
 /* Opens the thread's frames again, in new counters. */
 void shadow_stack_reopen(struct thread *thread);

@@ -33,7 +33,7 @@ static void grow(struct map *map) {
     for (uint32_t index = 0; index < old.size; index++)
         if (old.entries[index].value)
             *find(map, old.entries[index].key) = old.entries[index];
-    LINUX(SYS_munmap, old.entries, old.size * sizeof *old.entries);
+    memory_release(old.entries, old.size * sizeof *old.entries);
 }
 
 uint32_t map_get(const struct map *map, uint64_t key) {

@@ -5,11 +5,31 @@
 
 #include <sys/mman.h>
 
-void *memory_reserve(size_t size, int protection) {
+static size_t reserved;
+
+void *memory_try_to_reserve(size_t size, int protection) {
     long address = LINUX(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (linux_failed(address))
-        engine_fail((int)-address, "the engine cannot reserve memory");
+        return NULL;
+    __atomic_add_fetch(&reserved, size, __ATOMIC_RELAXED);
     return (void *)address;
+}
+
+void *memory_reserve(size_t size, int protection) {
+    void *memory = memory_try_to_reserve(size, protection);
+    if (!memory)
+        engine_fail(0, "the engine cannot reserve %smemory; see ulimit -v and ulimit -d",
+                    protection & PROT_EXEC ? "executable " : "");
+    return memory;
+}
+
+void memory_release(void *memory, size_t size) {
+    LINUX(SYS_munmap, memory, size);
+    __atomic_sub_fetch(&reserved, size, __ATOMIC_RELAXED);
+}
+
+size_t memory_reserved(void) {
+    return __atomic_load_n(&reserved, __ATOMIC_RELAXED);
 }
 
 void *memory_allocate(size_t size) {

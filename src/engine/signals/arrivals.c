@@ -60,6 +60,7 @@ void signals_raise_bad_frame(struct thread *thread) {
 }
 
 static _Noreturn void die_of(struct thread *thread, int number) {
+    thread_header(thread)->signals[number]++;
     thread_set_settled(thread, true);
     signals_die(number);
 }
@@ -94,6 +95,7 @@ static bool deliver(struct thread *thread, struct arrival *arrival, uint64_t *ma
                                     .is_fault = true};
         return deliver(thread, arrival, mask, return_mask);
     }
+    thread_header(thread)->signals[number]++;
     *mask |= action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
     engine_lock();
     if (action->flags & SA_RESETHAND) {

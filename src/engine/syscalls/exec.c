@@ -7,6 +7,7 @@
 #include "engine/runtime/lock.h"
 #include "engine/runtime/memory.h"
 #include "engine/signals/signals.h"
+#include "engine/syscalls/memory_limits.h"
 #include "engine/syscalls/own_executable.h"
 #include "engine/syscalls/syscalls.h"
 
@@ -74,10 +75,11 @@ static long start_engine(const struct executable *executable, const char *path, 
 
     LINUX(SYS_fcntl, descriptors[EXEC_CHANNEL], F_SETFD, 0);
     LINUX(SYS_fcntl, executable->file, F_SETFD, 0);
+    memory_limits_hand_over();
     long result =
         call_exec(SYS_execveat, (uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "",
                                               (uintptr_t)new_arguments, (uintptr_t)new_environment, AT_EMPTY_PATH});
-    LINUX(SYS_munmap, thread->exec_scratch, thread->exec_scratch_size);
+    memory_release(thread->exec_scratch, thread->exec_scratch_size);
     thread->exec_scratch = NULL;
     return result;
 }
@@ -109,6 +111,8 @@ static long exec_natively(const struct executable *executable, const char *path,
     bool may_run = !executable->is_hopeless;
     if (may_run)
         channel_tell(ENGINE_NATIVE_EXEC, error, "%s ran natively and was not counted: %s", path, executable->problem);
+    if (may_run)
+        memory_limits_hand_over();
     long result = call_exec(SYS_execveat, arguments);
     if (may_run)
         channel_tell(ENGINE_NATIVE_EXEC_FAILED, 0, "%s", path);
@@ -116,7 +120,6 @@ static long exec_natively(const struct executable *executable, const char *path,
 }
 
 long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
-    (void)thread;
     char given[PATH_MAX], path[PATH_MAX + 32];
     int error = syscall_read_string(given, sizeof given, arguments[1]), folder = (int)arguments[0];
     if (error)
@@ -130,14 +133,15 @@ long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
 
     struct executable executable;
     if (executable_open(&executable, folder, file, (int)arguments[4])) {
-        long result = starts_an_engine(environment)
-                          ? -EBUSY
-                          : exec_translated(&executable, path, (char *const *)arguments[2], environment);
+        const char *obstacle = thread->process->is_traced      ? "a debugger is tracing it"
+                               : starts_an_engine(environment) ? "another tacho is counting it"
+                                                               : NULL;
+        long result = obstacle ? 0 : exec_translated(&executable, path, (char *const *)arguments[2], environment);
         LINUX(SYS_close, executable.file);
         if (result == SYSCALL_POSTPONED)
             return result;
         error = (int)-result;
-        format_text(executable.problem, sizeof executable.problem, "the engine could not start");
+        format_text(executable.problem, sizeof executable.problem, "%s", obstacle ?: "the engine could not start");
     }
     return exec_natively(&executable, path, error,
                          (uint64_t[6]){arguments[0], (uintptr_t)file, arguments[2], arguments[3], arguments[4]});

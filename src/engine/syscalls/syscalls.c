@@ -8,6 +8,7 @@
 
 #include <asm/prctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 
 int syscall_read_string(char *buffer, size_t size, uintptr_t address) {
     for (size_t done = 0; done < size;) {
@@ -49,6 +50,12 @@ static long handle_prctl(struct thread *thread, const uint64_t arguments[6]) {
     return result;
 }
 
+static long handle_ptrace(struct thread *thread, const uint64_t arguments[6]) {
+    long result = syscall_pass(thread, arguments);
+    thread->process->is_traced |= !result && arguments[0] == PTRACE_TRACEME;
+    return result;
+}
+
 /* A handler that interrupts one of these runs under the call's mask, which the kernel does not show to ours. */
 static long wait_with_mask(struct thread *thread, const uint64_t arguments[6], uintptr_t mask) {
     struct thread_signals *signals = &thread->signals;
@@ -86,6 +93,9 @@ static syscall_handler *const handlers[] = {
     [SYS_mremap] = handle_mremap,
     [SYS_shmat] = handle_shmat,
     [SYS_mlockall] = handle_mlockall,
+    [SYS_getrlimit] = handle_limit,
+    [SYS_setrlimit] = handle_limit,
+    [SYS_prlimit64] = handle_limit,
 
     [SYS_fork] = handle_fork,
     [SYS_vfork] = handle_vfork,
@@ -126,6 +136,7 @@ static syscall_handler *const handlers[] = {
     [SYS_rseq] = handle_rseq,
     [SYS_arch_prctl] = handle_arch_prctl,
     [SYS_prctl] = handle_prctl,
+    [SYS_ptrace] = handle_ptrace,
 };
 
 /* The instruction will run again after the handler, and be counted then. */
@@ -148,12 +159,17 @@ void syscalls_perform(struct thread *thread, uintptr_t site) {
     registers[RCX] = thread->pc;
     registers[R11] = thread->context.rflags;
 
+    int64_t *calls =
+        &thread_header(thread)->system_calls[number < ENGINE_SYSTEM_CALLS ? number : ENGINE_SYSTEM_CALLS - 1];
+    ++*calls;
     thread_set_settled(thread, true);
     long result = handler(thread, arguments);
     thread_set_settled(thread, false);
     /* sigreturn may restore any value, and has moved on if it did. */
-    if (result == SYSCALL_POSTPONED && thread->context.resume)
+    if (result == SYSCALL_POSTPONED && thread->context.resume) {
+        --*calls;
         postpone(thread, site);
-    else
+    } else {
         registers[RAX] = (uint64_t)result;
+    }
 }

@@ -42,8 +42,11 @@ static void clear_handlers(struct process *process) {
 }
 
 static struct thread *prepare_child(struct thread *parent, const struct task_request *request, uint64_t mask) {
-    size_t parent_shadow_size = (size_t)((char *)parent->shadow_base - parent->memory);
-    struct thread *child = thread_create(request->stack_top ? request->stack_size : parent_shadow_size / 2);
+    size_t parent_shadow_used = (size_t)((char *)parent->shadow_base - (char *)parent->context.shadow_top);
+    struct thread *child =
+        thread_create(request->stack_top ? request->stack_size : parent_shadow_used + PAGE_BYTES * 64L);
+    if (!child)
+        return NULL;
     memcpy(child->context.registers, parent->context.registers, sizeof child->context.registers);
     child->context.registers[RAX] = 0;
     child->context.rflags = parent->context.rflags;
@@ -53,6 +56,7 @@ static struct thread *prepare_child(struct thread *parent, const struct task_req
         child->signals.alternate_stack = parent->signals.alternate_stack;
     if (!(request->flags & CLONE_SIGHAND)) {
         child->own_process = *parent->process;
+        child->own_process.is_traced = false;
         child->process = &child->own_process;
     }
     if (request->flags & CLONE_CLEAR_SIGHAND)
@@ -60,8 +64,8 @@ static struct thread *prepare_child(struct thread *parent, const struct task_req
     if (request->stack_top) {
         child->context.registers[RSP] = request->stack_top;
         shadow_stack_begin(child);
-    } else {
-        shadow_stack_copy(child, parent);
+    } else if (!shadow_stack_copy(child, parent)) {
+        shadow_stack_begin(child);
     }
     return child;
 }
@@ -70,6 +74,10 @@ static long start_sharing_task(struct thread *parent, struct task_request *reque
     engine_lock();
     struct thread *child = prepare_child(parent, request, mask);
     engine_unlock();
+    if (!child) {
+        channel_tell(ENGINE_WARNING, 0, "a thread could not start, because its counters did not fit under ulimit -v");
+        return -EAGAIN;
+    }
     set_child_stack(request, child->context.engine_stack);
     __atomic_add_fetch(&thread_count, 1, __ATOMIC_RELAXED);
     child->is_freed_by_parent = request->flags & CLONE_VFORK;

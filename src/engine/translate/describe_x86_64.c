@@ -190,7 +190,8 @@ static bool loads_stack_pointer(const ZydisDecodedInstruction *in, const ZydisDe
         names_rsp |= operands[index].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                      operands[index].reg.value == ZYDIS_REGISTER_RSP &&
                      (operands[index].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
-    if (!names_rsp || in->raw.imm[0].size)
+    if (!names_rsp || in->mnemonic == ZYDIS_MNEMONIC_ADD || in->mnemonic == ZYDIS_MNEMONIC_SUB ||
+        in->mnemonic == ZYDIS_MNEMONIC_AND)
         return false;
     ZydisRegister source = in->mnemonic == ZYDIS_MNEMONIC_LEA ? operands[1].mem.base
                            : in->mnemonic == ZYDIS_MNEMONIC_MOV && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER

@@ -66,7 +66,7 @@ static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t 
 
 /* A tail jump needs a frame only to open its callee. One that finds it open leaves no trace, so that a chain of tail
  * calls takes at most one frame for each function. */
-static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_flags_live) {
+static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_flags_live, bool counts_only_openings) {
     if (are_flags_live)
         emit_save_flags(e);
     emit_test_open(e, edge->function);
@@ -78,6 +78,8 @@ static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_fla
     } else {
         transfer_link(X86_IF_NOT_EQUAL, target);
     }
+    if (counts_only_openings)
+        emit_count(e, edge->count, false);
     emit_open_edge(e, edge);
     if (are_flags_live)
         emit_restore_flags(e);
@@ -147,12 +149,17 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
 
     bool are_flags_live =
         !site->stub_instructions && flags_are_live(target->region, target->address, site->are_flags_live_on_return);
+    /* A jump into the middle of an open function is a way back, as from a cold part that has no symbol. */
+    bool is_call = site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING;
+    bool counts_only_openings = !is_call && !target->is_entry && !site->stub_instructions;
     struct edge edge = {
         .kind = site->kind == SITE_LAZY_BINDING      ? EDGE_LAZY_BINDING
                 : site->function == target->function ? EDGE_SELF_CALL
                                                      : EDGE_CALL,
         .function = target->function,
-        .count = counter ? counter : count_here(site, are_flags_live),
+        .count = counts_only_openings ? counter_for_other()
+                 : counter            ? counter
+                                      : count_here(site, are_flags_live),
         .bound_site = site->bound_site,
         .site = site->id,
         .target = target->id,
@@ -160,13 +167,14 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
     edge_declare(&edge);
     if (site->kind == SITE_LAZY_BINDING)
         resolver_function = target->function;
-    if (site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING)
+    if (is_call)
         return emit_call(site, &edge, target->address, are_flags_live);
-    return emit_tail_jump(&edge, target->address, are_flags_live);
+    uint32_t index = emit_tail_jump(&edge, target->address, are_flags_live, counts_only_openings);
+    return counts_only_openings ? 0 : index;
 }
 
-static void leave_to_unwind(enum x86_condition condition, const struct site *site, uintptr_t target) {
-    x86_open_jump(e, condition);
+static void leave_to_unwind(const struct site *site, uintptr_t target) {
+    x86_open_jump(e, X86_ALWAYS);
     exit_attach(e, EXIT_UNWIND, site->address, target);
 }
 
@@ -176,24 +184,27 @@ static void unwind_if_frame_is_abandoned(const struct site *site, uintptr_t targ
     emit_compare_with_frame(e);
     uint8_t *still_open = x86_skip(e, X86_BRANCH_SHORT + (X86_IF_ABOVE ^ 1));
     emit_restore_flags(e);
-    leave_to_unwind(X86_ALWAYS, site, target);
+    leave_to_unwind(site, target);
     x86_land(e, still_open);
     emit_restore_flags(e);
 }
 
 static void emit_landing_body(const struct site *site, const struct place *target) {
-    if (site->kind == SITE_UNWINDING_JUMP && !target->is_entry) {
-        leave_to_unwind(X86_ALWAYS, site, target->address);
+    bool is_jump_into_middle = (site->kind == SITE_JUMP || site->kind == SITE_UNWINDING_JUMP) && !target->is_entry &&
+                               !target->is_plt && !site->stub_instructions;
+    bool is_local = site->function == target->function;
+    if (is_jump_into_middle && site->kind == SITE_UNWINDING_JUMP && !is_local) {
+        leave_to_unwind(site, target->address);
         return;
     }
+    /* Within a function, a load of the stack pointer is usually the end of a variable-length array. */
+    if (is_jump_into_middle && (site->kind == SITE_UNWINDING_JUMP || !is_local))
+        unwind_if_frame_is_abandoned(site, target->address);
     if (is_plain_jump(site, target) && !site->stub_instructions && target->region &&
         !block_find(target->address, DOOR_BODY)) {
         fragment_translate_here(target->address);
         return;
     }
-    if (site->kind == SITE_JUMP && !target->is_entry && !target->is_plt && !site->stub_instructions &&
-        site->function != target->function)
-        unwind_if_frame_is_abandoned(site, target->address);
     transfer_direct(site, target, 0, true);
     if (site->kind == SITE_CALL)
         x86_jump(e, X86_ALWAYS, code_address(site->after));
@@ -210,8 +221,7 @@ const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target_address) {
     const uint8_t *landing = e->at;
     emit_landing(e, &cold_code, target_address, slot);
     emit_landing_body(&site, &target);
-    if (target.region)
-        lookup_add_landing(target.region, slot, landing);
+    lookup_add_landing(target.region ?: region_of_no_code(), slot, landing);
     return landing;
 }
 
