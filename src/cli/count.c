@@ -1,26 +1,8 @@
 /* tacho count */
-#include <fcntl.h>
-
-#include "cli/command.h"
-#include "cli/messages.h"
-#include "collect/child.h"
 #include "collect/exact/count.h"
-#include "present/summary.h"
+#include "cli/run.h"
 
-static const struct option_spec options[] = {
-    {'o', "output", "FILE", "replace this file; %p is the pid, %h the host, %r the MPI rank"},
-    {'q', "quiet", NULL, "print only warnings and errors"},
-    {0},
-};
-
-/* A closed standard descriptor must not be taken by one of tacho's files. The command still finds it closed. */
-static void occupy_standard_descriptors(void) {
-    int fd;
-    do
-        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    cleanup_close(&fd);
-}
+static const struct option_spec options[] = {OUTPUT_OPTION, QUIET_OPTION, {0}};
 
 static int run_count(struct arguments *arguments) {
     struct count_request request = {0};
@@ -36,16 +18,8 @@ static int run_count(struct arguments *arguments) {
     request.command = arguments->words;
 
     occupy_standard_descriptors();
-    struct count_result result;
-    struct error *error = count_command_run(&request, &result);
-    if (!error)
-        print_summary(stderr, result.profile, result.path, quiet);
-    profile_destroy(result.profile);
-    free(result.path);
-    if (!error)
-        exit_like(result.status);
-    print_error(error);
-    return result.error_status;
+    struct run_result result;
+    return end_run(count_command_run(&request, &result), &result, quiet);
 }
 
 const struct command count_command = {

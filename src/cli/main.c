@@ -7,11 +7,7 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
-    &count_command,
-    &report_command,
-    &export_command,
-    &control_command,
-    &doctor_command,
+    &record_command, &count_command, &report_command, &export_command, &control_command, &doctor_command,
 };
 
 static void print_help(FILE *stream) {

@@ -37,10 +37,9 @@ struct error *find_command(const char *name, char **path) {
     return error_create("%s: command not found", name);
 }
 
-/* Job control acts on the whole process group, and faults are tacho's own. */
+/* Faults are tacho's own. */
 static sigset_t signals_to_watch(void) {
-    static const int left_alone[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV,
-                                     SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP, SIGSYS};
+    static const int left_alone[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
     sigset_t set;
     sigfillset(&set);
     for (size_t i = 0; i < LENGTH_OF(left_alone); i++)
@@ -55,8 +54,7 @@ static _Noreturn void wait_at_gate(int gate, void (*start)(void *), void *argume
     _exit(EXIT_FAILURE);
 }
 
-/* tacho needs a descriptor for each running process, and memory files larger than any that it writes to disk. */
-static void raise_own_limits(void) {
+void raise_own_limits(void) {
     static const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
     for (size_t i = 0; i < LENGTH_OF(resources); i++) {
         struct rlimit limit;
@@ -66,7 +64,7 @@ static void raise_own_limits(void) {
 }
 
 struct error *child_init(struct child *child, void (*start)(void *), void *argument) {
-    *child = (struct child){.gate = -1, .signals = -1};
+    *child = (struct child){.gate = -1, .signals = -1, .witness.socket = -1};
     int gate[2];
     sigset_t watched = signals_to_watch(), original_mask;
     child->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -89,6 +87,7 @@ struct error *child_init(struct child *child, void (*start)(void *), void *argum
         wait_at_gate(child_end, start, argument);
     }
     child->pid = pid;
+    witness_init(&child->witness);
     raise_own_limits();
     return NULL;
 }
@@ -97,12 +96,16 @@ void child_kill(struct child *child) {
     if (!child->pid || child->has_ended)
         return;
     kill(child->pid, SIGKILL);
-    waitpid(child->pid, &child->status, 0);
+    while (waitpid(child->pid, &child->status, 0) > 0 && WIFSTOPPED(child->status))
+        continue;
     child->has_ended = true;
 }
 
 void child_deinit(struct child *child) {
     child_kill(child);
+    witness_deinit(&child->witness);
+    if (child->meter)
+        usage_meter_destroy(child->meter);
     cleanup_close(&child->gate);
     cleanup_close(&child->signals);
 }
@@ -112,24 +115,73 @@ void child_release(struct child *child) {
     CLEANUP_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
+    child->meter = usage_meter_create();
     if (write(child->gate, "", 1) != 1)
         kill(child->pid, SIGKILL);
 }
 
-/* The terminal signals the whole process group, except that a hang-up goes to the session's leader alone. */
 static bool is_for_child(const struct child *child, const struct signalfd_siginfo *signal) {
-    if (signal->ssi_code > 0)
-        return signal->ssi_signo == SIGHUP && getsid(0) == getpid();
-    return signal->ssi_pid != (uint32_t)child->pid && signal->ssi_pid != (uint32_t)getpid();
+    int number = (int)signal->ssi_signo;
+    if (number == SIGCHLD || signal->ssi_pid == (uint32_t)getpid() || number == SIGXCPU)
+        return false;
+    bool went_to_group = witness_saw(&child->witness, number);
+    if (signal->ssi_pid == (uint32_t)child->pid)
+        return false;
+    return !went_to_group || (signal->ssi_code <= 0 && getpgid(child->pid) != getpgrp());
+}
+
+/* The shell sees only tacho. It stops after the child, which may need tacho's help to get that far. */
+static void follow_stop(struct child *child) {
+    if (!child->stop_signal || !child->is_stopped)
+        return;
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, child->stop_signal);
+    (void)raise(child->stop_signal);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+    child->stop_signal = 0;
+}
+
+void child_note_stop(struct child *child, bool is_stopped) {
+    child->is_stopped = is_stopped;
+    follow_stop(child);
+}
+
+void child_reap(struct child *child) {
+    struct rusage usage = {0};
+    usage_meter_observe_ended(child->meter, child->pid);
+    wait4(child->pid, &child->status, __WALL, &usage);
+    usage_meter_stop(child->meter, &usage);
+    child->has_ended = true;
+}
+
+static void check_on(struct child *child) {
+    siginfo_t change = {0};
+    if (waitid(P_PID, (id_t)child->pid, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 && change.si_pid)
+        child->is_stopped = change.si_code == CLD_STOPPED;
+    if (waitid(P_PID, (id_t)child->pid, &change, WEXITED | WNOHANG | WNOWAIT) == 0 && change.si_pid)
+        child_reap(child);
 }
 
 void child_attend(struct child *child) {
     struct signalfd_siginfo signal;
-    while (read(child->signals, &signal, sizeof signal) == sizeof signal)
+    while (read(child->signals, &signal, sizeof signal) == sizeof signal) {
+        int number = (int)signal.ssi_signo;
         if (!child->has_ended && is_for_child(child, &signal))
-            kill(child->pid, (int)signal.ssi_signo);
-    if (!child->has_ended)
-        child->has_ended = waitpid(child->pid, &child->status, WNOHANG) == child->pid;
+            kill(child->pid, number);
+        if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
+            child->stop_signal = number == SIGCONT ? 0 : number;
+    }
+    if (!child->has_ended && !child->is_traced)
+        check_on(child);
+    follow_stop(child);
+}
+
+void child_record_ending(const struct child *child, struct profile *profile, run_id id) {
+    struct run *run = &profile->runs.items[id];
+    run->ending = WIFEXITED(child->status) ? RUN_EXITED : RUN_KILLED;
+    run->status = (uint32_t)(WIFEXITED(child->status) ? WEXITSTATUS(child->status) : WTERMSIG(child->status));
 }
 
 void exit_like(int status) {

@@ -85,11 +85,20 @@ void destination_deinit(struct destination *destination) {
     free(destination->path);
 }
 
+struct error *destination_begin_if_harmless(struct destination *destination) {
+    struct stat file;
+    if (fstat(destination->fd, &file) == 0 && file.st_size > 0)
+        return NULL;
+    return store_writer_create(destination->fd, destination->path, &destination->writer);
+}
+
 struct error *destination_begin(struct destination *destination) {
-    /* A device or a pipe has no length to cut. */
-    if (ftruncate(destination->fd, 0) != 0 && errno != EINVAL)
-        return error_from_errno(errno, "cannot write %s", destination->path);
-    TRY(store_writer_create(destination->fd, destination->path, &destination->writer));
+    if (!destination->writer) {
+        /* A device or a pipe has no length to cut. */
+        if (ftruncate(destination->fd, 0) != 0 && errno != EINVAL)
+            return error_from_errno(errno, "cannot write %s", destination->path);
+        TRY(store_writer_create(destination->fd, destination->path, &destination->writer));
+    }
     destination->has_begun = true;
     return NULL;
 }
@@ -97,6 +106,11 @@ struct error *destination_begin(struct destination *destination) {
 void destination_append(struct destination *destination, const struct profile *profile) {
     if (!destination->failure)
         destination->failure = store_writer_append(destination->writer, profile);
+}
+
+void destination_spill(struct destination *destination, struct profile *profile) {
+    if (!destination->failure)
+        destination->failure = store_writer_spill(destination->writer, profile);
 }
 
 static struct error *write_whole(int fd, const char *path, const struct profile *profile) {

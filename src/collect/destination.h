@@ -23,10 +23,16 @@ MUST_CHECK struct error *destination_init(struct destination *destination, const
 /* Removes a file that was created and never begun. */
 void destination_deinit(struct destination *destination);
 
+/* Writes the header early if there is nothing to replace, which finds a full disk before the command runs. */
+MUST_CHECK struct error *destination_begin_if_harmless(struct destination *destination);
+
 MUST_CHECK struct error *destination_begin(struct destination *destination);
 
 /* A failure is kept for destination_finish: the run goes on. */
 void destination_append(struct destination *destination, const struct profile *profile);
+
+/* The same, and samples that are on disk may then be condensed in memory. */
+void destination_spill(struct destination *destination, struct profile *profile);
 
 /* If the file cannot be written, tries the temporary folder, and says so in the error. */
 MUST_CHECK struct error *destination_finish(struct destination *destination, const struct profile *profile);

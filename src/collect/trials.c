@@ -4,24 +4,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
-#include <linux/perf_event.h>
-#include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "collect/exact/count.h"
+#include "collect/sample/perf/events.h"
+#include "collect/sample/perf/ring.h"
 #include "resolve/debug_search.h"
 
 #define CLEANUP_SUBJECT CLEANUP(subject_end)
 
-enum { SAMPLE_PATIENCE_MS = 2000, TRIAL_STACK_BYTES = 512 };
+#define SAMPLE_PATIENCE (2 * (int64_t)SECOND)
+
+enum { TRIAL_STACK_BYTES = 512 };
 
 enum activity { SLEEPING, SPINNING };
 
@@ -71,82 +76,62 @@ static struct error *try_apart(struct error *(*trial)(pid_t), pid_t subject) {
     return WIFSIGNALED(status) ? error_create("the trial was killed: %s", strsignal(WTERMSIG(status))) : NULL;
 }
 
-static struct perf_event_attr clock_event(void) {
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = 1000000,
-        .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .sample_regs_user = 1,
-        .sample_stack_user = TRIAL_STACK_BYTES,
-        .wakeup_events = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
+static int open_event(const struct perf_event_kind *kind, bool includes_kernel, pid_t pid, int cpu) {
+    struct perf_settings settings = {MILLISECOND, TRIAL_STACK_BYTES, .includes_kernel = includes_kernel};
+    return perf_event_open_for(kind, &settings, pid, cpu);
 }
 
-static int open_event(struct perf_event_attr event, pid_t pid) {
-    return (int)syscall(SYS_perf_event_open, &event, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+static bool sample_arrives(struct ring *ring) {
+    for (int64_t deadline = monotonic_now() + SAMPLE_PATIENCE; monotonic_now() < deadline; usleep(1000))
+        for (; ring_next_time(ring) != INT64_MAX; ring_release(ring, ring_peek(ring)))
+            if (ring_peek(ring)->type == PERF_RECORD_SAMPLE)
+                return true;
+    return false;
 }
 
-/* A ring is a page of bookkeeping and then its data. */
-static size_t mapping_size(size_t ring_size) {
-    return (size_t)getpagesize() + ring_size;
-}
-
-static void *map_ring(int event, size_t size) {
-    return mmap(NULL, mapping_size(size), PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-}
-
-static struct error *try_sampling(struct perf_event_attr event) {
+static struct error *try_sampling(const struct perf_event_kind *kind, bool includes_kernel) {
     CLEANUP_SUBJECT pid_t subject = 0;
     TRY(subject_start(SPINNING, &subject));
-    CLEANUP_CLOSE int fd = open_event(event, subject);
+    /* An event sees one processor. */
+    int cpu = sched_getcpu();
+    cpu_set_t only = {0};
+    CPU_SET(cpu, &only);
+    sched_setaffinity(subject, sizeof only, &only);
+    CLEANUP_CLOSE int fd = open_event(kind, includes_kernel, subject, cpu);
     if (fd < 0)
-        return error_from_errno(errno, "perf_event_open");
-    size_t size = (size_t)getpagesize();
-    void *ring = map_ring(fd, size);
-    if (ring == MAP_FAILED)
+        return errno == ENOENT ? error_create("this machine has no such counter")
+                               : error_from_errno(errno, "perf_event_open");
+    CLEANUP(ring_unmap) struct ring ring = {.fd = fd};
+    if (!ring_map(&ring, (size_t)getpagesize()))
         return error_from_errno(errno, "cannot lock memory for samples");
-    struct pollfd sample = {.fd = fd, .events = POLLIN};
-    poll(&sample, 1, SAMPLE_PATIENCE_MS);
-    munmap(ring, mapping_size(size));
-    return sample.revents & POLLIN ? NULL : error_create("the event opens, but gives no samples");
+    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    return sample_arrives(&ring) ? NULL : error_create("the event opens, but gives no samples");
 }
 
 struct error *try_perf_user_stacks(void) {
-    return try_sampling(clock_event());
+    return try_sampling(&perf_task_clock, false);
 }
 
 struct error *try_perf_kernel_stacks(void) {
-    struct perf_event_attr event = clock_event();
-    event.exclude_kernel = 0;
-    event.sample_type |= PERF_SAMPLE_CALLCHAIN;
-    event.exclude_callchain_user = 1;
-    return try_sampling(event);
+    return try_sampling(&perf_task_clock, true);
 }
 
 struct error *try_perf_cycles(void) {
-    struct perf_event_attr event = clock_event();
-    event.type = PERF_TYPE_HARDWARE;
-    event.config = PERF_COUNT_HW_CPU_CYCLES;
-    return try_sampling(event);
+    return try_sampling(perf_event_named("cycles"), false);
 }
 
 static bool rings_fit(pid_t subject, size_t size) {
-    size_t wanted = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    CLEANUP_ARRAY ARRAY(void *) rings = {0};
-    while (rings.count < wanted) {
-        CLEANUP_CLOSE int fd = open_event(clock_event(), subject);
-        void *ring = map_ring(fd, size);
-        if (ring == MAP_FAILED)
-            break;
+    CLEANUP_ARRAY ARRAY(struct ring) rings = {0};
+    bool fit = true;
+    for (int cpu = 0; fit && cpu < get_nprocs_conf(); cpu++) {
+        CLEANUP_CLOSE int fd = open_event(&perf_task_clock, false, subject, cpu);
+        struct ring ring = {.fd = fd};
+        fit = fd < 0 ? errno == ENODEV : ring_map(&ring, size);
         array_push(&rings, ring);
     }
     array_for_each (ring, &rings)
-        munmap(*ring, mapping_size(size));
-    return rings.count == wanted;
+        ring_unmap(ring);
+    return fit;
 }
 
 size_t try_perf_rings(size_t wanted) {
@@ -207,7 +192,7 @@ static struct error *count_true(pid_t unused) {
     if (file < 0)
         return error_from_errno(errno, "memfd_create");
     CLEANUP_FREE char *output = must_asprintf("/proc/self/fd/%d", file);
-    struct count_result result;
+    struct run_result result;
     TRY(count_command_run(&(struct count_request){.command = (char *[]){"/bin/true", NULL}, .output = output},
                           &result));
     return result.status == 0 && result.profile->selves.count ? NULL : error_create("it could not count /bin/true");

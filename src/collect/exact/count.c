@@ -25,16 +25,13 @@ static void start_engine(void *argument) {
     _exit(write(launch->channel, &failure, sizeof failure) < 0 ? EXIT_FAILURE : EXIT_OWN_FAILURE);
 }
 
-static void record_ending(struct profile *profile, run_id id, int status) {
-    struct run *run = &profile->runs.items[id];
-    run->ending = WIFEXITED(status) ? RUN_EXITED : RUN_KILLED;
-    run->status = (uint32_t)(WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+static void warn_of_killing(struct profile *profile, int status) {
     if (WIFSIGNALED(status))
         profile_warn(profile, "the program was killed by signal %d (%s), and the counts end there", WTERMSIG(status),
                      strsignal(WTERMSIG(status)));
 }
 
-static struct error *explain_false_start(const struct server *server, struct count_result *result) {
+static struct error *explain_false_start(const struct server *server, struct run_result *result) {
     if (!server->notices.list.count)
         return error_create("the engine was stopped before the command could start");
     const struct notice *notice = server->notices.list.items;
@@ -43,28 +40,29 @@ static struct error *explain_false_start(const struct server *server, struct cou
     return error_create("%s", notice->text);
 }
 
-static struct error *supervise(struct server *server, struct child *child, int channel, struct count_result *result) {
+static struct error *supervise(struct server *server, struct child *child, int channel, struct run_result *result) {
     child_release(child);
     TRY(server_run(server, child, channel));
     result->status = child->status;
     if (!server->scribe)
         return explain_false_start(server, result);
     struct profile *profile = server->harvest->profile;
-    record_ending(profile, server->harvest->run, child->status);
+    child_record_ending(child, profile, server->harvest->run);
+    usage_meter_report(child->meter, profile, server->harvest->run);
+    warn_of_killing(profile, child->status);
     notices_warn(&server->notices, profile);
     harvest_finish(server->harvest);
     result->path = must_strdup(server->destination->path);
     return destination_finish(server->destination, profile);
 }
 
-struct error *count_command_run(const struct count_request *request, struct count_result *result) {
-    *result = (struct count_result){.error_status = EXIT_NOT_FOUND};
+struct error *count_command_run(const struct count_request *request, struct run_result *result) {
+    *result = (struct run_result){.error_status = EXIT_NOT_FOUND};
     CLEANUP_FREE char *path = NULL;
     TRY(find_command(request->command[0], &path));
     result->error_status = EXIT_OWN_FAILURE;
 
-    uint64_t capacity;
-    TRY(choose_engine_capacity(&capacity));
+    TRY(check_engine_limits());
     CLEANUP_ENGINE_FILES struct engine_files files;
     TRY(engine_files_init(&files));
     struct launch launch = {.files = &files, .path = path, .arguments = request->command};
@@ -83,7 +81,7 @@ struct error *count_command_run(const struct count_request *request, struct coun
     catalog_init(&catalog);
     CLEANUP(harvest_deinit) struct harvest harvest;
     harvest_init(&harvest, result->profile, run, &catalog, child.pid);
-    struct server server = {&files, capacity, &catalog, &harvest, .destination = &destination};
+    struct server server = {&files, &catalog, &harvest, .destination = &destination};
     struct error *error = supervise(&server, &child, channel, result);
     notices_deinit(&server.notices);
     return error;

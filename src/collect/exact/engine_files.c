@@ -44,22 +44,31 @@ void engine_files_deinit(struct engine_files *files) {
     cleanup_close(&files->decoder);
 }
 
-struct error *choose_engine_capacity(uint64_t *capacity) {
-    /* Most of a limited address space is left to the program. */
+static uint64_t file_size_limit(void) {
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return limit.rlim_max;
+}
+
+struct error *check_engine_limits(void) {
+    if (engine_log_size(ENGINE_LEAST_CAPACITY) <= file_size_limit())
+        return NULL;
+    return error_from_errno(EFBIG, "the file size limit (ulimit -f) must be at least %" PRIu64 " KiB, for the counters",
+                            engine_log_size(ENGINE_LEAST_CAPACITY) / 1024 + 1);
+}
+
+uint64_t choose_engine_capacity(uint64_t memory_limit) {
+    /* Most of a limited address space is left to the program, and to its threads' counters. */
     enum { ADDRESS_SPACE_SHARE = 8 };
-    struct rlimit address_space, file_size;
-    getrlimit(RLIMIT_AS, &address_space);
-    getrlimit(RLIMIT_FSIZE, &file_size);
-    *capacity = ENGINE_FULL_CAPACITY;
-    while (*capacity > ENGINE_LEAST_CAPACITY &&
-           (*capacity * ENGINE_BYTES_PER_CAPACITY > address_space.rlim_cur / ADDRESS_SPACE_SHARE ||
-            engine_log_size(*capacity) > file_size.rlim_max))
-        *capacity /= 2;
-    if (engine_log_size(*capacity) > file_size.rlim_max)
-        return error_from_errno(EFBIG,
-                                "the file size limit (ulimit -f) must be at least %" PRIu64 " KiB, for the counters",
-                                engine_log_size(*capacity) / 1024 + 1);
-    return NULL;
+    struct rlimit own;
+    getrlimit(RLIMIT_AS, &own);
+    memory_limit = own.rlim_cur < memory_limit ? own.rlim_cur : memory_limit;
+    uint64_t capacity = ENGINE_FULL_CAPACITY;
+    while (capacity > ENGINE_LEAST_CAPACITY &&
+           (capacity * ENGINE_BYTES_PER_CAPACITY > memory_limit / ADDRESS_SPACE_SHARE ||
+            engine_log_size(capacity) > file_size_limit()))
+        capacity /= 2;
+    return capacity;
 }
 
 void exec_engine(const struct engine_files *files, int channel, const char *path, char *const *arguments) {

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "collect/exact/kernel_entries.h"
 #include "collect/machine.h"
 #include "profile/builder.h"
 
 /* Processes are kept apart until their rows repeat this many instructions, so that memory follows the code that ran. */
-enum { MOST_REPEATED_ROWS = 500000, MOST_SURVIVORS_NAMED = 8 };
+enum { MOST_REPEATED_ROWS = 500000 };
 
 void harvest_init(struct harvest *harvest, struct profile *profile, run_id run, struct catalog *catalog,
                   pid_t first_pid) {
@@ -20,15 +21,16 @@ void harvest_deinit(struct harvest *harvest) {
     places_deinit(&harvest->places);
     tally_deinit(&harvest->tally);
     tally_deinit(&harvest->others);
-    array_for_each (survivor, &harvest->survivors)
-        free(*survivor);
-    array_deinit(&harvest->survivors);
+    survivors_deinit(&harvest->survivors);
 }
 
 void harvest_work_ahead(struct harvest *harvest, struct image *image) {
+    /* Reading a thread's counters fills in the pages that it has not touched, and most threads run the same code. */
+    enum { THREADS_LOOKED_AT = 4 };
     uint64_t length = code_log_length(image->log);
     const int64_t *counters;
-    for (size_t index = 0; length > image->records_seen && (counters = image_thread(image, index)); index++)
+    for (size_t index = 0;
+         length > image->records_seen && index < THREADS_LOOKED_AT && (counters = image_thread(image, index)); index++)
         counts_request_places(image->log, image->records_seen, counters, &harvest->places);
     image->records_seen = length;
     places_resolve(&harvest->places);
@@ -70,7 +72,7 @@ void harvest_image(struct harvest *harvest, struct image *image, bool is_still_r
     if (!row.pid)
         return;
     if (is_still_running)
-        array_push(&harvest->survivors, must_asprintf("%u (%.60s)", row.pid, image->command));
+        survivors_add(&harvest->survivors, log->pid, image->command);
     bool is_apart =
         row.pid == harvest->first_pid || profile->selves.count < profile->locations.count + MOST_REPEATED_ROWS;
     process_id process = is_apart ? add_process(harvest, row, image->command) : 0;
@@ -85,6 +87,10 @@ void harvest_image(struct harvest *harvest, struct image *image, bool is_still_r
         image_release_thread(image, index);
         if (!header.thread_count)
             continue;
+        for (size_t number = 0; number < ENGINE_SYSTEM_CALLS; number++)
+            harvest->system_calls[number] += header.system_calls[number];
+        for (size_t number = 0; number < ENGINE_SIGNALS; number++)
+            harvest->signals[number] += header.signals[number];
         if (!is_still_running)
             check_thread(harvest, image, &header, total);
         /* A vfork child runs in its parent's image until it executes another. */
@@ -99,29 +105,18 @@ void harvest_image(struct harvest *harvest, struct image *image, bool is_still_r
     }
 }
 
-static void warn_of_survivors(const struct harvest *harvest) {
-    size_t count = harvest->survivors.count, size;
-    CLEANUP_FREE char *list = NULL;
-    FILE *stream = allocated(open_memstream(&list, &size));
-    for (size_t i = 0; i < count && i < MOST_SURVIVORS_NAMED; i++)
-        fprintf(stream, "%s%s", i ? ", " : "", harvest->survivors.items[i]);
-    if (count > MOST_SURVIVORS_NAMED)
-        fprintf(stream, " and %zu more", count - MOST_SURVIVORS_NAMED);
-    (void)fclose(stream);
-    profile_warn(harvest->profile, "still running when the command ended, and counted only until then: %s %s",
-                 count == 1 ? "process" : "processes", list);
-}
-
 void harvest_finish(struct harvest *harvest) {
     struct profile *profile = harvest->profile;
+    add_kernel_entries(profile, harvest->run, harvest->system_calls, harvest->signals);
     if (harvest->other_processes) {
         process_id process =
             add_process(harvest, (struct process){.count = harvest->other_processes}, "[other processes]");
         tally_flush(&harvest->others, profile,
                     profile_add_thread(profile, (struct thread){.process = process, .count = harvest->other_threads}));
     }
-    if (harvest->survivors.count)
-        warn_of_survivors(harvest);
+    CLEANUP_FREE char *survivors = survivors_describe(&harvest->survivors);
+    if (survivors)
+        profile_warn(profile, "%s", survivors);
     if (harvest->killed_threads)
         profile_warn(profile,
                      "%u %s killed at an unknown instruction, so a count may be off by one in the block where %s",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/exact/counts.h"
+#include "collect/survivors.h"
 
 struct harvest {
     struct profile *profile;
@@ -13,7 +14,8 @@ struct harvest {
     struct tally others;
     uint32_t other_processes, other_threads;
     uint32_t killed_threads;
-    ARRAY(char *) survivors;
+    int64_t system_calls[ENGINE_SYSTEM_CALLS], signals[ENGINE_SIGNALS];
+    struct survivors survivors;
 };
 
 void harvest_init(struct harvest *harvest, struct profile *profile, run_id run, struct catalog *catalog,

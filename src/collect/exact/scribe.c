@@ -1,7 +1,6 @@
 #include "collect/exact/scribe.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/memory.h"
 
 enum job_kind { JOB_PREPARE, JOB_WATCH, JOB_HARVEST, JOB_HARVEST_RUNNING, JOB_STOP };
@@ -24,16 +23,10 @@ struct scribe {
     ARRAY(struct image *) watched;
 };
 
-enum { MILLISECOND = 1000000, WORK_AHEAD_INTERVAL = 10 * MILLISECOND, APPEND_INTERVAL = 200 * MILLISECOND };
-
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
-}
+enum { WORK_AHEAD_INTERVAL = 10 * MILLISECOND, APPEND_INTERVAL = 200 * MILLISECOND };
 
 static job_list wait_for_jobs(struct scribe *scribe, int64_t deadline) {
-    struct timespec time = {deadline / (1000L * MILLISECOND), deadline % (1000L * MILLISECOND)};
+    struct timespec time = timespec_of(deadline);
     pthread_mutex_lock(&scribe->lock);
     if (!scribe->jobs.count)
         pthread_cond_clockwait(&scribe->has_jobs, &scribe->lock, CLOCK_MONOTONIC, &time);
@@ -59,7 +52,7 @@ static void do_job(struct scribe *scribe, const struct job *job) {
 
 static void *work(void *argument) {
     struct scribe *scribe = argument;
-    int64_t next_look = now() + WORK_AHEAD_INTERVAL, next_append = now() + APPEND_INTERVAL;
+    int64_t next_look = monotonic_now() + WORK_AHEAD_INTERVAL, next_append = monotonic_now() + APPEND_INTERVAL;
     for (;;) {
         CLEANUP_ARRAY job_list jobs = wait_for_jobs(scribe, next_look);
         array_for_each (job, &jobs) {
@@ -72,13 +65,13 @@ static void *work(void *argument) {
         size_t locations = scribe->harvest->profile->locations.count;
         array_for_each (image, &scribe->watched)
             harvest_work_ahead(scribe->harvest, *image);
-        if (now() >= next_append) {
+        if (monotonic_now() >= next_append) {
             destination_append(scribe->destination, scribe->harvest->profile);
-            next_append = now() + APPEND_INTERVAL;
+            next_append = monotonic_now() + APPEND_INTERVAL;
         }
         /* A program that has stopped reaching new code is left in peace. */
         bool is_idle = locations == scribe->harvest->profile->locations.count;
-        next_look = now() + (is_idle ? 5 * WORK_AHEAD_INTERVAL : WORK_AHEAD_INTERVAL);
+        next_look = monotonic_now() + (is_idle ? 5 * WORK_AHEAD_INTERVAL : WORK_AHEAD_INTERVAL);
     }
 }
 

@@ -30,14 +30,14 @@ static struct error *begin_profile(struct server *server) {
     return scribe_start(server->harvest, server->destination, &server->scribe);
 }
 
-static struct error *answer_start(struct server *server, struct connection *connection, const char *command,
-                                  struct answer *answer) {
+static struct error *answer_start(struct server *server, struct connection *connection,
+                                  const struct engine_request *request, struct answer *answer) {
     if (!server->scribe && (server->failure = begin_profile(server)))
         return NULL;
-    TRY(image_create(NULL, command, server->capacity, &answer->fds[0], &connection->image));
+    answer->reply.value = choose_engine_capacity(request->value);
+    TRY(image_create(NULL, request->text, answer->reply.value, &answer->fds[0], &connection->image));
     scribe_watch(server->scribe, connection->image);
     answer->fds[1] = dup(server->files->decoder);
-    answer->reply.value = server->capacity;
     return NULL;
 }
 
@@ -71,7 +71,7 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
 
 static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
     struct image *child;
-    TRY(image_create(parent, parent->command, server->capacity, &answer->fds[1], &child));
+    TRY(image_create(parent, parent->command, parent->log->capacity, &answer->fds[1], &child));
     struct error *error = image_add_thread(child, &answer->fds[2]) ?: open_connection(server, child, &answer->fds[0]);
     if (error)
         image_destroy(child);
@@ -90,7 +90,7 @@ static struct error *answer_request(struct server *server, struct connection *co
         return error_from_errno(EPROTO, "the request is out of turn");
     switch (request->kind) {
     case ENGINE_START:
-        return answer_start(server, connection, request->text, answer);
+        return answer_start(server, connection, request, answer);
     case ENGINE_THREAD:
         return image_add_thread(connection->image, &answer->fds[0]);
     case ENGINE_FORK:

@@ -8,7 +8,6 @@
 
 struct server {
     const struct engine_files *files;
-    uint64_t capacity;
     struct catalog *catalog;
     struct harvest *harvest;
     struct destination *destination;

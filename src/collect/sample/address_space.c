@@ -2,15 +2,15 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "collect/sample/mapped_file.h"
 #include "collect/sample/object_cache.h"
 
 enum {
-    /* A copy of the maps is old after this many nanoseconds, or this many times what it took to read. */
-    MAPS_LIFETIME = 20 * 1000 * 1000,
+    /* A copy of the maps is old after this long, or this many times what it took to read. */
+    MAPS_LIFETIME = 20 * MILLISECOND,
     MAPS_LIFETIME_PER_COST = 200,
 };
 
@@ -122,12 +122,6 @@ void address_space_map(struct address_space *space, const struct mapping *mappin
     replace_regions(space, regions);
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 /* "START-END PERMISSIONS OFFSET DEVICE INODE   PATH". False unless it is executable. */
 static bool parse_mapping(char *line, struct mapping *mapping) {
     char permissions[5] = "";
@@ -156,7 +150,7 @@ static void add_listed_mapping(struct address_space *space, struct regions *regi
 }
 
 void address_space_read_maps(struct address_space *space, bool keep_current) {
-    int64_t start = now();
+    int64_t start = monotonic_now();
     CLEANUP_FREE char *path = must_asprintf("/proc/%d/maps", space->living_thread);
     CLEANUP_FCLOSE FILE *file = fopen(path, "re");
     CLEANUP_FREE char *line = NULL;
@@ -168,7 +162,7 @@ void address_space_read_maps(struct address_space *space, bool keep_current) {
     /* A process that has ended lists nothing, and its last samples may be yet to come. */
     if (regions.all.count)
         replace_regions(space, regions);
-    int64_t lifetime = (now() - start) * MAPS_LIFETIME_PER_COST;
+    int64_t lifetime = (monotonic_now() - start) * MAPS_LIFETIME_PER_COST;
     space->maps_expiry = start + (lifetime > MAPS_LIFETIME ? lifetime : MAPS_LIFETIME);
     space->keeps_current = keep_current;
     space->has_just_read_maps = true;
@@ -237,7 +231,7 @@ static enum stack_quality complete_and_judge(struct object_cache *cache, const s
 void address_space_unwind(struct address_space *space, const struct thread_snapshot *snapshot, struct stack *stack) {
     space->living_thread = snapshot->tid;
     space->has_just_read_maps = false;
-    if (space->keeps_current && now() > space->maps_expiry)
+    if (space->keeps_current && monotonic_now() > space->maps_expiry)
         address_space_read_maps(space, true);
     struct unwind_request request = {
         .find_code = find_code,

@@ -1,0 +1,25 @@
+#include "cli/run.h"
+
+#include <fcntl.h>
+
+#include "cli/messages.h"
+#include "present/summary.h"
+
+void occupy_standard_descriptors(void) {
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    cleanup_close(&fd);
+}
+
+int end_run(struct error *error, struct run_result *result, bool quiet) {
+    if (!error)
+        print_summary(stderr, result->profile, result->path, quiet);
+    profile_destroy(result->profile);
+    free(result->path);
+    if (!error)
+        exit_like(result->status);
+    print_error(error);
+    return result->error_status;
+}

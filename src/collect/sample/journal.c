@@ -1,0 +1,216 @@
+#include "collect/sample/journal.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/machine.h"
+#include "collect/sample/stack_namer.h"
+#include "profile/builder.h"
+
+enum entry_kind { ENTRY_SAMPLE, ENTRY_PROCESS, ENTRY_THREAD, ENTRY_PART, ENTRY_FORGET, ENTRY_WARNING };
+
+struct entry {
+    enum entry_kind kind;
+    uint32_t id; /* of the row; for a sample, its event */
+    pid_t pid;
+    char *text;
+    union {
+        struct {
+            struct sample sample;
+            int64_t cost;
+            size_t frame_count;
+        };
+        struct process process;
+        struct thread thread;
+    };
+};
+
+struct batch {
+    ARRAY(struct entry) entries;
+    ARRAY(struct stack_frame) frames; /* of the samples, in order */
+};
+
+struct journal {
+    struct profile *profile;
+    run_id run;
+    struct stack_namer *namer;
+    struct destination *destination;
+    pthread_t thread;
+
+    pthread_mutex_t lock;
+    pthread_cond_t is_wanted;
+    struct batch waiting;
+    bool must_write, must_stop;
+};
+
+/* Naming as it goes leaves little for the end. */
+enum { NAMING_INTERVAL = 50 * MILLISECOND, MOST_WAITING_BYTES = 32 << 20, MOST_UNWRITTEN_SAMPLES = 1 << 20 };
+
+static void apply_sample(struct journal *journal, const struct entry *entry, const struct stack_frame *frames) {
+    int64_t costs[PROFILE_MAX_EVENTS] = {0};
+    costs[entry->id] = entry->cost;
+    if (entry->id == EVENT_CPU)
+        costs[EVENT_WALL] = entry->cost;
+    struct sample sample = entry->sample;
+    sample.node = stack_namer_add(journal->namer, entry->pid, frames, entry->frame_count);
+    profile_add_sample(journal->profile, sample, costs);
+}
+
+static void apply_process(struct journal *journal, const struct entry *entry, string_id command) {
+    struct profile *profile = journal->profile;
+    struct process process = entry->process;
+    process.run = journal->run;
+    process.command = command;
+    process.host = profile->runs.items[journal->run].host;
+    process.has_rank = find_mpi_rank(&process.rank);
+    process.executable = stack_namer_object(journal->namer, process.executable);
+    if (entry->id == profile->processes.count)
+        profile_add_process(profile, process);
+    profile->processes.items[entry->id] = process;
+}
+
+static void apply(struct journal *journal, const struct entry *entry) {
+    struct profile *profile = journal->profile;
+    string_id text = profile_string(profile, entry->text);
+    if (entry->kind == ENTRY_PROCESS) {
+        apply_process(journal, entry, text);
+    } else if (entry->kind == ENTRY_THREAD) {
+        if (entry->id == profile->threads.count)
+            profile_add_thread(profile, entry->thread);
+        profile->threads.items[entry->id].name = text;
+    } else if (entry->kind == ENTRY_PART) {
+        if (entry->id == profile->parts.count)
+            profile_add_part(profile, (struct part){.run = journal->run, .number = entry->id});
+        profile->parts.items[entry->id].label = text;
+    } else if (entry->kind == ENTRY_FORGET) {
+        stack_namer_forget_process(journal->namer, entry->pid);
+    } else {
+        profile_warn(profile, "%s", entry->text);
+    }
+}
+
+static void apply_batch(struct journal *journal, struct batch *batch) {
+    size_t first_frame = 0;
+    array_for_each (entry, &batch->entries) {
+        if (entry->kind != ENTRY_SAMPLE) {
+            apply(journal, entry);
+        } else if (!journal->destination->failure || journal->profile->samples.count < MOST_UNWRITTEN_SAMPLES) {
+            apply_sample(journal, entry, batch->frames.items + first_frame);
+        } else {
+            profile_warn(journal->profile, "the file could not be written, so the later samples were dropped");
+        }
+        first_frame += entry->kind == ENTRY_SAMPLE ? entry->frame_count : 0;
+        free(entry->text);
+    }
+    array_deinit(&batch->entries);
+    array_deinit(&batch->frames);
+}
+
+static void *work(void *argument) {
+    struct journal *journal = argument;
+    for (bool is_last = false; !is_last;) {
+        struct timespec deadline = timespec_of(monotonic_now() + NAMING_INTERVAL);
+        pthread_mutex_lock(&journal->lock);
+        if (!journal->must_write && !journal->must_stop)
+            pthread_cond_clockwait(&journal->is_wanted, &journal->lock, CLOCK_MONOTONIC, &deadline);
+        struct batch batch = journal->waiting;
+        bool must_write = journal->must_write;
+        is_last = journal->must_stop;
+        journal->waiting = (struct batch){0};
+        journal->must_write = false;
+        pthread_mutex_unlock(&journal->lock);
+
+        apply_batch(journal, &batch);
+        if (must_write && !is_last)
+            destination_spill(journal->destination, journal->profile);
+    }
+    return NULL;
+}
+
+struct error *journal_start(struct profile *profile, run_id run, struct catalog *catalog,
+                            struct destination *destination, struct journal **started) {
+    CLEANUP_FREE struct journal *journal = must_malloc(sizeof *journal);
+    *journal = (struct journal){profile,
+                                run,
+                                stack_namer_create(catalog, profile),
+                                destination,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .is_wanted = PTHREAD_COND_INITIALIZER};
+    int error = pthread_create(&journal->thread, NULL, work, journal);
+    if (error) {
+        stack_namer_destroy(journal->namer);
+        return error_from_errno(error, "cannot start a thread");
+    }
+    *started = TAKE(journal);
+    return NULL;
+}
+
+static void wake(struct journal *journal, bool *reason) {
+    pthread_mutex_lock(&journal->lock);
+    *reason = true;
+    pthread_mutex_unlock(&journal->lock);
+    pthread_cond_signal(&journal->is_wanted);
+}
+
+void journal_flush(struct journal *journal) {
+    wake(journal, &journal->must_write);
+}
+
+void journal_finish(struct journal *journal) {
+    wake(journal, &journal->must_stop);
+    pthread_join(journal->thread, NULL);
+    stack_namer_destroy(journal->namer);
+    free(journal);
+}
+
+static void post(struct journal *journal, struct entry entry) {
+    pthread_mutex_lock(&journal->lock);
+    array_push(&journal->waiting.entries, entry);
+    pthread_mutex_unlock(&journal->lock);
+}
+
+void journal_process(struct journal *journal, process_id id, struct process process, const char *command,
+                     uint32_t executable) {
+    process.executable = executable;
+    post(journal, (struct entry){ENTRY_PROCESS, id, .text = must_strdup(command), .process = process});
+}
+
+void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name) {
+    post(journal, (struct entry){ENTRY_THREAD, id, .text = must_strdup(name), .thread = thread});
+}
+
+void journal_part(struct journal *journal, part_id id, const char *label) {
+    post(journal, (struct entry){ENTRY_PART, id, .text = must_strdup(label)});
+}
+
+void journal_forget_process(struct journal *journal, pid_t pid) {
+    post(journal, (struct entry){ENTRY_FORGET, .pid = pid});
+}
+
+void journal_warn(struct journal *journal, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    post(journal, (struct entry){ENTRY_WARNING, .text = must_vasprintf(format, arguments)});
+    va_end(arguments);
+}
+
+bool journal_sample(struct journal *journal, pid_t pid, struct sample sample, const struct stack *stack, event_id event,
+                    int64_t cost) {
+    struct batch *batch = &journal->waiting;
+    size_t count = stack->frames.count;
+    sample.quality = stack->quality;
+    pthread_mutex_lock(&journal->lock);
+    bool has_room =
+        batch->frames.count * sizeof *batch->frames.items + batch->entries.count * sizeof *batch->entries.items <
+        MOST_WAITING_BYTES;
+    if (has_room) {
+        array_reserve(&batch->frames, batch->frames.count + count);
+        memcpy(batch->frames.items + batch->frames.count, stack->frames.items, count * sizeof *stack->frames.items);
+        batch->frames.count += count;
+        array_push(&batch->entries,
+                   (struct entry){ENTRY_SAMPLE, event, pid, .sample = sample, .cost = cost, .frame_count = count});
+    }
+    pthread_mutex_unlock(&journal->lock);
+    return has_room;
+}

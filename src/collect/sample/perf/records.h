@@ -1,0 +1,17 @@
+/* Turns the kernel's records into samples, threads and mappings. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "collect/sample/sampler.h"
+
+struct record_reader {
+    struct tasks *tasks;
+    const struct record_request *request;
+    struct map events_by_id; /* from the kernel's id to the profile's */
+    struct stack stack;
+    bool has_been_throttled;
+};
+
+void record_reader_deinit(struct record_reader *reader);
+void read_perf_record(struct record_reader *reader, const struct perf_event_header *record, int64_t time);

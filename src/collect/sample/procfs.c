@@ -1,0 +1,68 @@
+#include "collect/sample/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+int procfs_open(pid_t pid, pid_t tid, const char *name) {
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/task/%d/%s", pid, tid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+ssize_t procfs_reread(int fd, char *text, size_t size) {
+    ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
+    text[length < 0 ? 0 : length] = '\0';
+    return length;
+}
+
+ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size) {
+    CLEANUP_CLOSE int fd = procfs_open(pid, tid, name);
+    return procfs_reread(fd, text, size);
+}
+
+uint64_t procfs_status_field(pid_t tid, const char *field, int base) {
+    char text[8192];
+    procfs_read(tid, tid, "status", text, sizeof text);
+    CLEANUP_FREE char *key = must_asprintf("\n%s:", field);
+    const char *found = strstr(text, key);
+    return found ? strtoull(found + strlen(key), NULL, base) : 0;
+}
+
+char procfs_state(pid_t pid, pid_t tid) {
+    char text[128];
+    procfs_read(pid, tid, "stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[1] ? name_end[2] : '\0';
+}
+
+char *procfs_command_line(pid_t pid) {
+    char text[1024];
+    ssize_t length = procfs_read(pid, pid, "cmdline", text, sizeof text);
+    while (length > 0 && !text[length - 1])
+        length--;
+    for (ssize_t i = 0; i < length; i++)
+        text[i] = text[i] ?: ' ';
+    return must_strdup(text);
+}
+
+pid_list procfs_threads(pid_t pid) {
+    pid_list threads = {0};
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return threads;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            array_push(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(folder);
+    return threads;
+}
+
+long procfs_setting(const char *name, long otherwise) {
+    char text[32];
+    CLEANUP_FREE char *path = must_asprintf("/proc/sys/%s", name);
+    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return procfs_reread(fd, text, sizeof text) > 0 ? strtol(text, NULL, 10) : otherwise;
+}

@@ -1,0 +1,29 @@
+/* Small files of /proc/PID/task/TID. A thread may end at any moment, so each of these can fail. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/array.h"
+
+int procfs_open(pid_t pid, pid_t tid, const char *name);
+
+/* Each returns the length, or -1 with errno set. The text ends with a NUL. */
+ssize_t procfs_reread(int fd, char *text, size_t size);
+ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
+
+/* A number from the status file, such as "Tgid"; 0 if there is none. */
+uint64_t procfs_status_field(pid_t tid, const char *field, int base);
+
+/* R, S, D, T, t or Z; 0 if the thread is gone. */
+char procfs_state(pid_t pid, pid_t tid);
+
+/* With spaces between the words; empty if the process is gone. The caller frees it. */
+char *procfs_command_line(pid_t pid);
+
+typedef ARRAY(pid_t) pid_list;
+pid_list procfs_threads(pid_t pid);
+
+/* A number under /proc/sys. */
+long procfs_setting(const char *name, long otherwise);

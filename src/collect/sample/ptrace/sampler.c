@@ -1,0 +1,272 @@
+/* The ptrace sampler: each thread's CPU timer stops it, and its stack is read before it goes on. */
+#include <errno.h>
+#include <poll.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/sample/procfs.h"
+#include "collect/sample/ptrace/timers.h"
+#include "collect/sample/ptrace/tracee_x86_64.h"
+#include "collect/sample/sampler.h"
+#include "collect/sample/wait_kinds_x86_64.h"
+#include "collect/sample/waits.h"
+
+enum {
+    TRACE_OPTIONS =
+        PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
+};
+
+struct tracer {
+    struct sampler sampler;
+    struct tasks *tasks;
+    struct child *child; /* or NULL */
+    struct stack stack;
+    bool has_stopped;
+};
+
+static struct sampled_thread *add_thread(struct tracer *tracer, pid_t tid, int64_t birth) {
+    struct tasks *tasks = tracer->tasks;
+    pid_t pid = (pid_t)procfs_status_field(tid, "Tgid", 10) ?: tid;
+    const struct sampled_thread *sibling = pid == tid && birth ? NULL : tasks_find_in(tasks, pid);
+    const struct sampled_thread *parent = sibling ?: tasks_find_in(tasks, (pid_t)procfs_status_field(tid, "PPid", 10));
+    struct sampled_thread *thread = tasks_add(tasks, pid, tid, birth ? parent : sibling, birth);
+    if (!sibling)
+        address_space_read_maps(thread->process->space, true);
+    thread->needs_timer = !tracer->has_stopped;
+    return thread;
+}
+
+static void warn_if_privileged(struct tracer *tracer, const struct sampled_thread *thread) {
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/exe", thread->tid);
+    struct stat file;
+    if (geteuid() != 0 && stat(path, &file) == 0 && (file.st_mode & S_ISUID) && file.st_uid != geteuid())
+        journal_warn(tracer->tasks->journal, "%s is setuid, and ran without its privileges under ptrace", thread->name);
+}
+
+/* The thread is still inside exec, where no call can be injected, so it is made to stop again on its way out. */
+static void handle_exec(struct tracer *tracer, pid_t pid) {
+    struct sampled_thread *thread = tasks_exec(tracer->tasks, pid, monotonic_now());
+    address_space_read_maps(thread->process->space, true);
+    warn_if_privileged(tracer, thread);
+    thread->needs_timer = !tracer->has_stopped;
+    ptrace(PTRACE_INTERRUPT, pid, NULL, NULL);
+    ptrace(PTRACE_CONT, pid, NULL, 0);
+}
+
+static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thread, int signal) {
+    pid_t tid = thread->tid;
+    bool was_job_stopped = thread->is_job_stopped;
+    thread->is_job_stopped = signal != SIGTRAP;
+    /* A stop by job control interrupts calls natively too. */
+    if (!thread->is_job_stopped && !was_job_stopped)
+        tracee_hide_interruption(tid);
+    if (!thread->is_job_stopped && timers_are_due(thread))
+        timers_update(tracer->tasks, thread);
+    ptrace(thread->is_job_stopped ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, 0);
+    if (tracer->child && tid == tracer->child->pid && (was_job_stopped || thread->is_job_stopped))
+        child_note_stop(tracer->child, thread->is_job_stopped);
+}
+
+static void take_sample(struct tracer *tracer, struct sampled_thread *thread, const siginfo_t *timer) {
+    struct tasks *tasks = tracer->tasks;
+    struct thread_snapshot snapshot;
+    bool was_in_kernel;
+    if (!tasks->is_recording || !tracee_snapshot(thread->tid, &snapshot, &was_in_kernel))
+        return;
+    int64_t ticks = 1 + (int64_t)timer->si_overrun, cost = ticks * tasks->interval;
+    struct sample sample = {monotonic_now() - cost, ticks, .state = was_in_kernel ? STATE_KERNEL : STATE_USER};
+    tasks_book_running(tasks, thread, sample, &tracer->stack, &snapshot, EVENT_CPU, cost);
+}
+
+static bool is_ignored(pid_t tid, int signal) {
+    uint64_t bit = UINT64_C(1) << (signal - 1);
+    bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
+    return is_ignored_by_default ? !(procfs_status_field(tid, "SigCgt", 16) & bit)
+                                 : procfs_status_field(tid, "SigIgn", 16) & bit;
+}
+
+static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, int signal) {
+    siginfo_t info;
+    if (signal == TIMER_SIGNAL && ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0 &&
+        is_injected_timer_signal(&info)) {
+        take_sample(tracer, thread, &info);
+        tracee_hide_interruption(thread->tid);
+        if (timers_are_due(thread))
+            timers_update(tracer->tasks, thread);
+        signal = 0;
+    } else if (signal != SIGCONT && is_ignored(thread->tid, signal)) {
+        tracee_hide_interruption(thread->tid);
+    }
+    ptrace(PTRACE_CONT, thread->tid, NULL, signal);
+}
+
+static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
+    int64_t start = monotonic_now();
+    int event = status >> 16;
+    if (event == PTRACE_EVENT_EXEC) {
+        handle_exec(tracer, tid);
+        return;
+    }
+    struct sampled_thread *thread = tasks_find(tracer->tasks, tid) ?: add_thread(tracer, tid, start);
+    if (event == PTRACE_EVENT_STOP)
+        handle_event_stop(tracer, thread, WSTOPSIG(status));
+    else if (event)
+        ptrace(PTRACE_CONT, tid, NULL, 0);
+    else
+        handle_signal(tracer, thread, WSTOPSIG(status));
+    thread->held += thread->is_job_stopped ? 0 : monotonic_now() - start;
+}
+
+/* Until the thread is reaped, its last figures can be read. */
+static void handle_end(struct tracer *tracer, pid_t tid) {
+    struct sampled_thread *thread = tasks_find(tracer->tasks, tid);
+    if (thread) {
+        waits_read_clocks(tracer->tasks, thread);
+        tasks_reread_name(tracer->tasks, thread);
+        timers_retire(thread);
+        tasks_remove(tracer->tasks, thread);
+    }
+    if (tracer->child && tid == tracer->child->pid)
+        child_reap(tracer->child);
+    else
+        waitpid(tid, NULL, __WALL | WNOHANG);
+}
+
+static void attend(struct sampler *sampler) {
+    /* A storm of stops must not keep the recorder from its other work. */
+    enum { MOST_STOPS = 256 };
+    struct tracer *tracer = (struct tracer *)sampler;
+    for (int round = 0; round < MOST_STOPS; round++) {
+        siginfo_t change = {0};
+        int status;
+        if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !change.si_pid)
+            return;
+        if (change.si_code != CLD_TRAPPED && change.si_code != CLD_STOPPED)
+            handle_end(tracer, change.si_pid);
+        else if (waitpid(change.si_pid, &status, __WALL | WNOHANG) == change.si_pid && WIFSTOPPED(status))
+            handle_stop(tracer, change.si_pid, status);
+    }
+    (void)raise(SIGCHLD);
+}
+
+/* How little a stop would disturb the thread. The kernel restarts sleeps and locks exactly; a poll may start its
+ * timeout again, a running thread may be entering any call, and a transfer may be cut short. */
+static int tolerance_of(const struct sampled_thread *thread) {
+    char text[256];
+    if (procfs_state(thread->process->pid, thread->tid) == 'Z' ||
+        procfs_read(thread->process->pid, thread->tid, "syscall", text, sizeof text) <= 0)
+        return 0;
+    if (text[0] == 'r')
+        return 3;
+    enum thread_state kind =
+        wait_kind(strtol(text, NULL, 10), address_space_is_32_bit(thread->process->space), STATE_SLEEP);
+    return kind == STATE_IO ? 1 : kind == STATE_POLL ? 2 : 4;
+}
+
+/* Stops one thread of each process whose timers are due. Returns whether there was any. */
+static bool interrupt_for_timers(struct tracer *tracer) {
+    CLEANUP_MAP struct map best_by_pid = {0};
+    CLEANUP_ARRAY ARRAY(struct candidate {
+        pid_t tid;
+        int tolerance;
+    }) best = {0};
+    array_for_each (thread, &tracer->tasks->threads) {
+        if (!timers_are_due(*thread) || (*thread)->is_job_stopped)
+            continue;
+        struct candidate candidate = {(*thread)->tid, tolerance_of(*thread)};
+        uint32_t index = map_get_or_set(&best_by_pid, (uint64_t)(*thread)->process->pid, (uint32_t)best.count);
+        if (index == best.count)
+            array_push(&best, candidate);
+        else if (candidate.tolerance > best.items[index].tolerance)
+            best.items[index] = candidate;
+    }
+    array_for_each (candidate, &best)
+        ptrace(PTRACE_INTERRUPT, candidate->tid, NULL, NULL);
+    return best.count;
+}
+
+static bool has_timers_due(const struct tracer *tracer) {
+    array_for_each (thread, &tracer->tasks->threads)
+        if (timers_are_due(*thread) && !(*thread)->is_job_stopped)
+            return true;
+    return false;
+}
+
+static void wait_for_timers(struct tracer *tracer, int milliseconds) {
+    for (attend(&tracer->sampler); milliseconds > 0 && has_timers_due(tracer); milliseconds--) {
+        poll(NULL, 0, 1);
+        attend(&tracer->sampler);
+    }
+}
+
+/* Threads stay traced until tacho ends, when the kernel lets them go without stopping them. */
+static void stop(struct sampler *sampler) {
+    struct tracer *tracer = (struct tracer *)sampler;
+    tracer->has_stopped = true;
+    array_for_each (thread, &tracer->tasks->threads)
+        timers_retire(*thread);
+    /* A busy process stops by itself for its next sample, which disturbs nothing. */
+    wait_for_timers(tracer, 20);
+    if (interrupt_for_timers(tracer))
+        wait_for_timers(tracer, 1000);
+    poll(NULL, 0, tracer->tasks->threads.count ? 2 : 0);
+    attend(sampler);
+}
+
+static void destroy(struct sampler *sampler) {
+    array_deinit(&((struct tracer *)sampler)->stack.frames);
+    free(sampler);
+}
+
+static struct error *explain_refusal(pid_t pid, int errnum) {
+    long scope = procfs_setting("kernel/yama/ptrace_scope", 0);
+    if (procfs_status_field(pid, "TracerPid", 10))
+        return error_create("process %d is being traced already; detach the debugger", pid);
+    if (scope > 0)
+        return error_create("ptrace is refused, because kernel.yama.ptrace_scope is %ld; %s", scope,
+                            scope == 1 ? "start the program under tacho" : "an administrator can set it to 1");
+    return error_from_errno(errnum, "ptrace is refused (Docker needs --cap-add SYS_PTRACE)");
+}
+
+/* A thread born to a traced one is traced from birth. Others need another pass. */
+static struct error *attach(struct tracer *tracer, pid_t pid) {
+    for (bool has_found_more = true; has_found_more;) {
+        CLEANUP_ARRAY pid_list threads = procfs_threads(pid);
+        has_found_more = false;
+        array_for_each (tid, &threads) {
+            if (tasks_find(tracer->tasks, *tid))
+                continue;
+            if (ptrace(PTRACE_SEIZE, *tid, NULL, TRACE_OPTIONS) == 0) {
+                add_thread(tracer, *tid, 0);
+                has_found_more = true;
+            } else if (!tasks_find_in(tracer->tasks, pid) && errno == EPERM && procfs_state(pid, *tid) != 'Z') {
+                return explain_refusal(pid, EPERM);
+            }
+        }
+    }
+    return NULL;
+}
+
+struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_request *request, struct child *child,
+                                    struct sampler **created) {
+    CLEANUP_FREE struct tracer *tracer = must_malloc(sizeof *tracer);
+    *tracer = (struct tracer){{"ptrace", SECOND, attend, stop, destroy}, .tasks = tasks, .child = child};
+    /* CPU timers are checked at the scheduler's tick, which is the resolution of the coarse clocks. */
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    tasks->interval = tasks->interval > tick.tv_nsec ? tasks->interval : tick.tv_nsec;
+    tasks->sees_kernel = tasks->is_tracing = true;
+
+    if (child && ptrace(PTRACE_SEIZE, child->pid, NULL, TRACE_OPTIONS) != 0)
+        return explain_refusal(child->pid, errno);
+    if (child)
+        child->is_traced = true;
+    array_for_each (pid, &request->pids)
+        TRY(attach(tracer, *pid));
+    interrupt_for_timers(tracer);
+    *created = &TAKE(tracer)->sampler;
+    return NULL;
+}

@@ -1,0 +1,58 @@
+#include "collect/sample/ptrace/timers.h"
+
+#include <string.h>
+
+#include "collect/sample/procfs.h"
+#include "collect/sample/ptrace/tracee_x86_64.h"
+
+bool timers_are_due(const struct sampled_thread *thread) {
+    return thread->needs_timer || thread->process->spent_timers.count;
+}
+
+void timers_retire(struct sampled_thread *thread) {
+    if (thread->timer >= 0)
+        array_push(&thread->process->spent_timers, thread->timer);
+    thread->timer = -1;
+    thread->needs_timer = false;
+}
+
+/* A filter of the program's own might kill it for a call that it does not expect. */
+static bool has_own_seccomp_filter(pid_t tid) {
+    return procfs_status_field(tid, "Seccomp", 10) != procfs_status_field(getpid(), "Seccomp", 10) ||
+           procfs_status_field(tid, "Seccomp_filters", 10) > procfs_status_field(getpid(), "Seccomp_filters", 10);
+}
+
+static void make_signal_harmless(struct injection *injection) {
+    uint64_t harmless =
+        procfs_status_field(injection->tid, "SigCgt", 16) | procfs_status_field(injection->tid, "SigIgn", 16);
+    if (!(harmless >> (TIMER_SIGNAL - 1) & 1))
+        inject_ignore_signal(injection, TIMER_SIGNAL);
+}
+
+static void start_timer(struct tasks *tasks, struct injection *injection, struct sampled_thread *thread) {
+    thread->needs_timer = false;
+    thread->timer = injection ? inject_timer_start(injection, thread->tid, TIMER_SIGNAL, tasks->interval) : -1;
+    if (thread->timer >= 0 || (injection && injection->has_failed))
+        return;
+    if (strchr("RSDTt", procfs_state(thread->process->pid, thread->tid) ?: 'Z'))
+        journal_warn(tasks->journal, "a thread of %s could not be given a timer, so its CPU time has no stacks%s",
+                     thread->name, injection ? "; see ulimit -i" : "; it may have a seccomp filter of its own");
+}
+
+void timers_update(struct tasks *tasks, struct sampled_thread *thread) {
+    struct sampled_process *process = thread->process;
+    struct injection injection;
+    bool can_inject =
+        !has_own_seccomp_filter(thread->tid) && injection_begin(&injection, thread->tid, &process->syscall_instruction);
+    if (can_inject && thread->needs_timer)
+        make_signal_harmless(&injection);
+    array_for_each (timer, &process->spent_timers)
+        if (can_inject)
+            inject_timer_delete(&injection, *timer);
+    process->spent_timers.count = 0;
+    array_for_each (other, &tasks->threads)
+        if ((*other)->process == process && (*other)->needs_timer)
+            start_timer(tasks, can_inject ? &injection : NULL, *other);
+    if (can_inject)
+        injection_end(&injection);
+}

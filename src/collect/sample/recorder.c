@@ -1,0 +1,200 @@
+#include "collect/sample/recorder.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "collect/sample/waits.h"
+
+enum {
+    MEAN_LOOK_INTERVAL = 5 * MILLISECOND,
+    /* With many threads the looks get rarer, to stay under a twentieth of a processor. */
+    LOOK_COST_FACTOR = 20,
+    FLUSH_INTERVAL = 400 * MILLISECOND,
+};
+
+struct schedule {
+    int64_t last_look, next_look, next_flush;
+    int64_t look_cost; /* a running mean */
+    unsigned short seed[3];
+};
+
+static int64_t earliest(int64_t left, int64_t right) {
+    return left < right ? left : right;
+}
+
+static void settle_all(struct tasks *tasks, bool is_last) {
+    array_for_each (thread, &tasks->threads) {
+        /* perf reports renaming, but ptrace does not. */
+        if (tasks->is_tracing && monotonic_now() - (*thread)->last_change < 2L * FLUSH_INTERVAL)
+            tasks_reread_name(tasks, *thread);
+        waits_settle(tasks, *thread, is_last);
+    }
+    journal_flush(tasks->journal);
+}
+
+static void catch_up(struct recorder *recorder, struct schedule *schedule) {
+    recorder->sampler->attend(recorder->sampler);
+    int64_t now = monotonic_now();
+    waits_observe(recorder->tasks, now - schedule->last_look);
+    schedule->last_look = now;
+}
+
+static int64_t thread_cpu_time(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* At random times, so as not to keep step with the program. */
+static void look(struct recorder *recorder, struct schedule *schedule) {
+    int64_t now = monotonic_now(), before = thread_cpu_time();
+    waits_observe(recorder->tasks, now - schedule->last_look);
+    /* The first look at a library reads its tables, which says nothing about the next look. */
+    int64_t cost = earliest(thread_cpu_time() - before, 20000 * (int64_t)recorder->tasks->threads.count);
+    schedule->look_cost += (cost - schedule->look_cost) / 8;
+    int64_t mean = schedule->look_cost * LOOK_COST_FACTOR;
+    mean = mean > MEAN_LOOK_INTERVAL ? earliest(mean, FLUSH_INTERVAL / 2) : MEAN_LOOK_INTERVAL;
+    schedule->last_look = now;
+    schedule->next_look = now + mean / 2 + nrand48(schedule->seed) % mean;
+}
+
+static void observe_usage(struct recorder *recorder) {
+    if (recorder->child && !recorder->child->has_ended)
+        usage_meter_observe(recorder->meter, recorder->child->pid);
+    array_for_each (pid, &recorder->request->pids)
+        usage_meter_observe(recorder->meter, *pid);
+}
+
+static int64_t start_time(const struct recorder *recorder) {
+    return recorder->tasks->start + recorder->request->delay;
+}
+
+static int64_t end_time(const struct recorder *recorder) {
+    return recorder->request->duration ? start_time(recorder) + recorder->request->duration : INT64_MAX;
+}
+
+static void set_recording(struct recorder *recorder, struct schedule *schedule, bool is_recording) {
+    struct tasks *tasks = recorder->tasks;
+    if (is_recording == tasks->is_recording)
+        return;
+    catch_up(recorder, schedule);
+    if (is_recording)
+        waits_restart(tasks);
+    else
+        settle_all(tasks, true);
+    tasks->is_recording = is_recording;
+}
+
+static void stop_sampling(struct recorder *recorder, struct schedule *schedule) {
+    if (recorder->has_stopped)
+        return;
+    set_recording(recorder, schedule, false);
+    observe_usage(recorder);
+    recorder->sampler->stop(recorder->sampler);
+    recorder->has_stopped = true;
+}
+
+static void follow_window(struct recorder *recorder, struct schedule *schedule) {
+    int64_t now = monotonic_now();
+    if (now >= end_time(recorder))
+        stop_sampling(recorder, schedule);
+    else
+        set_recording(recorder, schedule, now >= start_time(recorder) && !recorder->is_paused);
+    recorder->has_gaps |= !recorder->tasks->is_recording;
+}
+
+struct control_context {
+    struct recorder *recorder;
+    struct schedule *schedule;
+};
+
+static char *describe_status(const struct recorder *recorder) {
+    const struct tasks *tasks = recorder->tasks;
+    const char *state = tasks->is_recording     ? "recording"
+                        : recorder->has_stopped ? "finished"
+                        : recorder->is_paused   ? "paused"
+                                                : "delayed";
+    return must_asprintf("%s, with the %s sampler: part %u of %s, %zu threads, %.2f s of CPU time in %.1f s", state,
+                         recorder->sampler->name, tasks->part, recorder->path, tasks->threads.count,
+                         (double)tasks->cpu_booked / SECOND, (double)(monotonic_now() - tasks->start) / SECOND);
+}
+
+static struct error *obey(void *argument, enum control_verb verb, const char *label, char **answer) {
+    struct control_context *context = argument;
+    struct recorder *recorder = context->recorder;
+    struct tasks *tasks = recorder->tasks;
+    if (verb == CONTROL_ZERO)
+        return error_create("a recording keeps what it has written, and cannot be zeroed; dump starts a new part");
+    if (verb == CONTROL_DUMP) {
+        catch_up(recorder, context->schedule);
+        settle_all(tasks, true);
+        *answer = must_asprintf("ended part %u of %s", tasks->part, recorder->path);
+        journal_part(tasks->journal, tasks->part, label);
+        journal_part(tasks->journal, ++tasks->part, "");
+        return NULL;
+    }
+    if (verb != CONTROL_STATUS) {
+        recorder->is_paused = verb == CONTROL_PAUSE;
+        follow_window(recorder, context->schedule);
+    }
+    *answer = describe_status(recorder);
+    return NULL;
+}
+
+static void attend_signals(struct recorder *recorder) {
+    if (recorder->child) {
+        child_attend(recorder->child);
+        return;
+    }
+    for (struct signalfd_siginfo signal; read(recorder->signals, &signal, sizeof signal) == sizeof signal;)
+        recorder->is_interrupted |= signal.ssi_signo != SIGCHLD;
+}
+
+static bool is_over(const struct recorder *recorder) {
+    if (recorder->child)
+        return recorder->child->has_ended;
+    return recorder->is_interrupted || recorder->has_stopped || !recorder->tasks->threads.count;
+}
+
+static int64_t next_deadline(const struct recorder *recorder, const struct schedule *schedule) {
+    int64_t now = monotonic_now();
+    if (recorder->has_stopped)
+        return now + SECOND;
+    int64_t deadline = earliest(schedule->next_look, now + recorder->sampler->longest_pause);
+    return earliest(deadline, now < start_time(recorder) ? start_time(recorder) : end_time(recorder));
+}
+
+void recorder_run(struct recorder *recorder) {
+    const struct record_request *request = recorder->request;
+    struct control_server *control = recorder->child ? control_server_create(&recorder->child->pid, 1)
+                                                     : control_server_create(request->pids.items, request->pids.count);
+    int64_t start = recorder->tasks->start;
+    struct schedule schedule = {start, start + MILLISECOND, start + FLUSH_INTERVAL / 4,
+                                .seed = {(unsigned short)start}};
+    follow_window(recorder, &schedule);
+    while (!is_over(recorder)) {
+        struct pollfd watched[] = {{recorder->signals, POLLIN, 0}, {control_server_fd(control), POLLIN, 0}};
+        int64_t wait = next_deadline(recorder, &schedule) - monotonic_now();
+        struct timespec timeout = timespec_of(wait > 0 ? wait : 0);
+        ppoll(watched, LENGTH_OF(watched), &timeout, NULL);
+        if (watched[0].revents)
+            attend_signals(recorder);
+        recorder->sampler->attend(recorder->sampler);
+        if (watched[1].revents)
+            control_server_attend(control, obey, &(struct control_context){recorder, &schedule});
+        if (!recorder->has_stopped && monotonic_now() >= schedule.next_look)
+            look(recorder, &schedule);
+        if (monotonic_now() >= schedule.next_flush) {
+            settle_all(recorder->tasks, false);
+            observe_usage(recorder);
+            schedule.next_flush = monotonic_now() + FLUSH_INTERVAL;
+        }
+        if (!is_over(recorder))
+            follow_window(recorder, &schedule);
+    }
+    control_server_destroy(control);
+    stop_sampling(recorder, &schedule);
+}

@@ -1,0 +1,110 @@
+/* The processes and threads that are being sampled, and the samples that are booked to them. */
+#pragma once
+
+#include "base/map.h"
+#include "collect/sample/address_space.h"
+#include "collect/sample/journal.h"
+
+/* One image: exec starts another. */
+struct sampled_process {
+    pid_t pid, parent_pid;
+    struct address_space *space;
+    char *command;  /* NULL until it is needed */
+    process_id row; /* 0 until it has a sample */
+    uint32_t executable;
+    unsigned thread_count;
+
+    /* The ptrace sampler's. */
+    uint64_t syscall_instruction;
+    ARRAY(int) spent_timers; /* of threads that have ended */
+};
+
+/* From /proc/PID/task/TID/schedstat. */
+struct scheduling {
+    int64_t time; /* when it was read */
+    int64_t running, queued, slices;
+};
+
+struct sampled_thread {
+    pid_t tid;
+    struct sampled_process *process;
+    char name[16];
+    thread_id row; /* 0 until it has a sample */
+    size_t position;
+    bool is_exiting; /* the kernel is still clearing up after it */
+
+    struct stack last_stack; /* of its latest sample or wait */
+    int64_t cpu_used;        /* by the kernel's account, while recording */
+    int64_t cpu_booked;
+    int64_t queued_unbooked;
+
+    int schedstat_file, syscall_file;
+    struct scheduling latest;       /* a time of 0 means that there is none to measure from */
+    struct scheduling last_blocked; /* when it was last seen waiting */
+    int64_t held;                   /* stopped by the sampler, since then */
+    int64_t last_change;
+    bool is_waiting;
+
+    /* The wait that is being observed, which has last_stack. */
+    struct sample wait;
+    int64_t wait_length;
+
+    /* The ptrace sampler's. */
+    int timer;
+    bool needs_timer, is_job_stopped;
+};
+
+struct tasks {
+    struct journal *journal;
+    struct object_cache *objects;
+    ARRAY(struct sampled_thread *) threads;
+    struct map positions_by_tid;
+    process_id process_rows;
+    thread_id thread_rows;
+
+    int64_t start;    /* of the run, on the monotonic clock */
+    int64_t interval; /* of CPU time between samples */
+    bool is_recording;
+    bool sees_kernel; /* whether time in the kernel gives samples */
+    bool is_tracing;
+    part_id part;
+
+    int64_t cpu_used, cpu_booked, kernel_booked;
+    int64_t lost_samples;
+    int64_t lost_unbooked; /* CPU time that is missing for that reason, rather than because it was in the kernel */
+    bool has_seen_32_bit;
+};
+
+void tasks_deinit(struct tasks *tasks);
+
+/* NULL if the thread is unknown. */
+struct sampled_thread *tasks_find(const struct tasks *tasks, pid_t tid);
+
+/* Adds a thread. It joins the process of `relative` if that has this pid, and otherwise starts a new process with a
+ * copy of that one's mappings. The relative may be NULL. A birth of 0 is a thread that has been running for a while. */
+struct sampled_thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, const struct sampled_thread *relative,
+                                 int64_t birth);
+
+/* Any thread of the process, or NULL. */
+struct sampled_thread *tasks_find_in(const struct tasks *tasks, pid_t pid);
+
+/* The process has executed a new program, and has only its first thread now. */
+struct sampled_thread *tasks_exec(struct tasks *tasks, pid_t pid, int64_t time);
+
+void tasks_remove(struct tasks *tasks, struct sampled_thread *thread);
+
+void tasks_rename(struct tasks *tasks, struct sampled_thread *thread, const char *name);
+void tasks_reread_name(struct tasks *tasks, struct sampled_thread *thread);
+
+/* Books a cost to the thread. The sample's time is on the monotonic clock. */
+void tasks_book(struct tasks *tasks, struct sampled_thread *thread, struct sample sample, const struct stack *stack,
+                event_id event, int64_t cost);
+
+/* The same for time that has no stack. The thread is NULL if that is unknown too. */
+void tasks_book_marker(struct tasks *tasks, struct sampled_thread *thread, enum marker marker, int64_t cost);
+
+/* Books a sample of a running thread. The stack holds its kernel frames, if any, and is left empty. */
+void tasks_book_running(struct tasks *tasks, struct sampled_thread *thread, struct sample sample, struct stack *stack,
+                        const struct thread_snapshot *snapshot, event_id event, int64_t cost);
+
+void tasks_note_lost(struct tasks *tasks, int64_t samples);
