@@ -60,6 +60,14 @@ def test_threads_too_brief_to_sample_keep_their_time(recorder):
 
 
 @with_each_sampler
+def test_work_between_ticks(recorder):
+    recording = recorder.scenario("busy.c", "between_ticks")
+    [thread] = [thread for thread in recording.threads if thread["name"] == "busy"]
+    assert thread["self"]["cpu"] / NANOSECONDS == about(recording.measured["scan"])
+    recording.check_cpu("scan")
+
+
+@with_each_sampler
 def test_deep_recursion(recorder):
     recorder.scenario("busy.c", "recursion").check_stacks("bottom", "descend", "recursion", "main")
 

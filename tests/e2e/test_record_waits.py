@@ -1,6 +1,7 @@
 """Waiting time has its stack and its kind, and the program cannot tell that it is being sampled."""
 
 import os
+import re
 import signal
 import time
 
@@ -10,6 +11,7 @@ from commands import run
 from recorders import finish, in_every_mode, process_status, wait_until, with_each_sampler
 from recordings import about
 
+TIMER_SIGNAL = 33
 KINDS = {"in_sleep": "sleep", "in_poll": "poll", "in_read": "I/O", "in_lock": "lock"}
 
 
@@ -66,6 +68,12 @@ def test_stopped_program_stays_stopped(recorder):
 def test_program_keeps_its_surroundings(recorder):
     script = "cat; env; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; cat /proc/self/limits; echo 1 >&2"
     native = run(*recorder.prefix, "sh", "-c", script, stdin="input\n")
-    process = recorder.record("sh", "-c", script, stdin="input\n").process
-    assert process.stdout == native.stdout
-    assert process.stderr.startswith(native.stderr)
+    recording = recorder.record("sh", "-c", script, stdin="input\n")
+    expected = native.stdout
+    if recording.sampler == "ptrace":
+        # Its timers' signal is ignored, so that the program survives tacho's death.
+        expected = re.sub(
+            r"(?<=SigIgn:\t)\w+", lambda mask: f"{int(mask[0], 16) | 1 << TIMER_SIGNAL - 1:016x}", expected
+        )
+    assert recording.process.stdout == expected
+    assert recording.process.stderr.startswith(native.stderr)

@@ -46,6 +46,26 @@ static void brief_threads(void) {
     tell("process", seconds_on(CLOCK_PROCESS_CPUTIME_ID));
 }
 
+KEEP static void scan(void) {
+    burn(0.001);
+}
+
+/* A control loop whose period is a multiple of the scheduler's tick may never be running at one. */
+static void between_ticks(void) {
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    double period = (double)tick.tv_nsec / 1e9, last_tick = seconds_on(CLOCK_MONOTONIC_COARSE);
+    while (seconds_on(CLOCK_MONOTONIC_COARSE) == last_tick) {
+    }
+    double start = seconds_on(CLOCK_MONOTONIC) + period / 8;
+    for (int round = 1; round <= 200; round++) {
+        double delay = start + round * period - seconds_on(CLOCK_MONOTONIC);
+        if (delay > 0)
+            nap(delay);
+        MEASURE_CPU(scan);
+    }
+}
+
 KEEP static void bottom(void) {
     burn(0.25);
 }
@@ -170,5 +190,5 @@ static void generated_code(void) {
 }
 
 SCENARIO_MAIN(SCENARIO(split), SCENARIO(named_threads_with_signals_blocked), SCENARIO(brief_threads),
-              SCENARIO(recursion), SCENARIO(signal_frame), SCENARIO(alternate_stack), SCENARIO(vdso), SCENARIO(kernel),
-              SCENARIO(faults), SCENARIO(known_usage), SCENARIO(generated_code))
+              SCENARIO(between_ticks), SCENARIO(recursion), SCENARIO(signal_frame), SCENARIO(alternate_stack),
+              SCENARIO(vdso), SCENARIO(kernel), SCENARIO(faults), SCENARIO(known_usage), SCENARIO(generated_code))
