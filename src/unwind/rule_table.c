@@ -102,6 +102,11 @@ static struct rule choose_rule(struct rule_table *table, const struct machine_co
         return (struct rule){.kind = RULE_ROOT, .is_return_site = true};
     if (rule.kind == RULE_ROOT || (rule.kind == RULE_STACK_SWITCH && is_caller))
         return rule;
+    /* Nothing called a signal's trampoline, so the byte before it need not be its own. */
+    int32_t displacement = 0;
+    if (is_caller && call_ending_at(code->bytes, offset, &displacement) == CALL_NONE &&
+        cfi_find_rule(&table->cfi, next, &rule) && rule.is_signal_frame)
+        return rule;
     if (cfi_find_rule(&table->cfi, address, &rule)) {
         if (table->is_go)
             add_go_frame_pointer(&rule);
@@ -157,6 +162,8 @@ enum call_match rule_table_match_call(struct rule_table *table, uint64_t return_
     struct machine_code code = code_around(table, return_address - 1);
     int32_t displacement = 0;
     enum call_kind kind = call_ending_at(code.bytes, return_address - code.address, &displacement);
+    if (is_in_signal_return(code.bytes, return_address - code.address))
+        return MATCH_POSSIBLE;
     if (kind != CALL_DIRECT)
         return kind == CALL_INDIRECT ? MATCH_POSSIBLE : MATCH_NONE;
     const struct code_range *target = function_map_find(table->functions, return_address + (uint64_t)displacement);

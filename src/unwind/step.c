@@ -1,5 +1,6 @@
 #include "unwind/step.h"
 
+#include <dwarf.h>
 #include <stddef.h>
 #include <sys/ucontext.h>
 
@@ -33,6 +34,15 @@ static enum step_result step_by_offsets(const struct rule *rule, struct stack_me
     return STEP_DONE;
 }
 
+/* In the epilogue of a function that realigned the stack, GCC still places registers by a frame pointer that it has
+ * already given back to the caller. */
+static bool uses_restored_frame_pointer(const Dwarf_Op *heading, const struct expression_context *context) {
+    const uint64_t *values = context->registers->values;
+    const Dwarf_Op *last = heading + heading->number2;
+    return register_from_cfi(last->atom - DW_OP_breg0, context->memory->word_size) == DWARF_RBP &&
+           (values[DWARF_RBP] < values[DWARF_RSP] || values[DWARF_RBP] >= context->cfa);
+}
+
 static enum step_result step_by_expressions(const struct rule *rule, struct stack_memory *memory,
                                             struct frame_registers *registers, uint64_t *cfa) {
     const uint64_t red_zone = 128;
@@ -48,6 +58,8 @@ static enum step_result step_by_expressions(const struct rule *rule, struct stac
     caller.known &= rule->kept_registers;
     register_set(&caller, DWARF_RSP, *cfa);
     while ((heading += 1 + heading->number2)->number != EXPRESSION_END) {
+        if (uses_restored_frame_pointer(heading, &context))
+            continue;
         bool is_found = expression_evaluate(heading + 1, heading->number2, &context, &value, &is_value);
         bool was_popped = is_found && !is_value && registers->values[DWARF_RSP] - value - 1 < red_zone;
         if (was_popped)
