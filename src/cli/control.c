@@ -55,7 +55,7 @@ const struct command control_command = {
     .details = "PID is tacho's or the program's.\n"
                "  status        say what the run is doing\n"
                "  dump [LABEL]  end a part of the profile, and start the next\n"
-               "  zero          discard what the current part has collected\n"
+               "  zero          discard what the current part has collected; record refuses this\n"
                "  pause         stop collecting; the program runs on\n"
                "  resume        collect again\n"
                "Example: tacho control 4242 dump start-up",

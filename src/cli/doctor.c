@@ -1,4 +1,5 @@
 /* tacho doctor */
+#include <limits.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,9 +10,10 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "collect/sample/procfs.h"
 #include "collect/trials.h"
 
-enum { LABEL_WIDTH = 22, KIB = 1024, AMPLE_RING = 2 << 20, LEAST_RING = 128 << 10 };
+enum { LABEL_WIDTH = 22, KIB = 1024, AMPLE_RING = 1024 * KIB, LEAST_RING = 256 * KIB };
 
 struct ability {
     const char *name;
@@ -23,7 +25,7 @@ static const struct ability
     perf = {"perf sampler", "record samples by ptrace, at a lower rate, and takes no -e",
             "sysctl kernel.perf_event_paranoid=2; in Docker, run with --cap-add PERFMON"},
     rings = {"sample buffers", "busy programs lose samples, and deep stacks are cut or inferred more often",
-             "raise the limit on locked memory (ulimit -l), to 4096 KiB for each CPU"},
+             "raise the limit on locked memory (ulimit -l), to 2048 KiB for each CPU"},
     kernel_stacks = {"kernel stacks", "the perf sampler shows kernel time with an unknown caller",
                      "record --sampler ptrace finds the callers; or sysctl kernel.perf_event_paranoid=1"},
     kernel_names = {"kernel function names", "kernel time is not split by kernel function",
@@ -58,23 +60,23 @@ static bool print_trial(const struct ability *ability, struct error *error) {
 
 static bool print_rings(void) {
     size_t size = try_perf_rings(AMPLE_RING);
-    CLEANUP_FREE char *detail = must_asprintf("%s%zu KiB for each CPU", size < AMPLE_RING ? "only " : "", size / KIB);
+    CLEANUP_FREE char *detail =
+        must_asprintf("%s %zu KiB for each CPU", size < AMPLE_RING ? "only" : "at least", size / KIB);
     print_finding(&rings, size == AMPLE_RING, detail);
     return size >= LEAST_RING;
 }
 
-static void print_setting(const char *name, const char *path, const char *unit) {
-    CLEANUP_FCLOSE FILE *stream = fopen(path, "re");
-    char value[32];
-    if (stream && fscanf(stream, "%31[-0-9]", value) == 1)
-        printf("%-*s %s%s\n", LABEL_WIDTH, name, value, unit);
+static void print_setting(const char *label, const char *name, const char *unit) {
+    long value = procfs_setting(name, LONG_MIN);
+    if (value == LONG_MIN)
+        printf("%-*s not in this kernel\n", LABEL_WIDTH, label);
     else
-        printf("%-*s not in this kernel\n", LABEL_WIDTH, name);
+        printf("%-*s %ld%s\n", LABEL_WIDTH, label, value, unit);
 }
 
 static void print_settings(void) {
-    print_setting("perf_event_paranoid", "/proc/sys/kernel/perf_event_paranoid", "");
-    print_setting("Yama ptrace_scope", "/proc/sys/kernel/yama/ptrace_scope", "");
+    print_setting("perf_event_paranoid", "kernel/perf_event_paranoid", "");
+    print_setting("Yama ptrace_scope", "kernel/yama/ptrace_scope", "");
     printf("%-*s %s\n", LABEL_WIDTH, "seccomp",
            prctl(PR_GET_SECCOMP) > 0 ? "a filter is on, and may be what refuses a system call" : "off");
     struct rlimit locked;
@@ -83,7 +85,7 @@ static void print_settings(void) {
         printf("%-*s unlimited\n", LABEL_WIDTH, "locked memory");
     else
         printf("%-*s %llu KiB\n", LABEL_WIDTH, "locked memory", (unsigned long long)locked.rlim_cur / KIB);
-    print_setting("highest rate, perf", "/proc/sys/kernel/perf_event_max_sample_rate",
+    print_setting("highest rate, perf", "kernel/perf_event_max_sample_rate",
                   " Hz (sysctl kernel.perf_event_max_sample_rate)");
     /* The coarse clock advances once a tick, as CPU timers do. */
     struct timespec tick;
