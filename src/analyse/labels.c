@@ -40,6 +40,11 @@ static char *describe(const struct profile *profile, function_id id, enum detail
     }
 }
 
+/* As "[vdso]" is. */
+static bool is_bracketed(const char *text) {
+    return *text == '[' && text[strlen(text) - 1] == ']';
+}
+
 struct candidate {
     function_id function;
     uint32_t label;
@@ -70,7 +75,8 @@ static void settle(struct labels *labels, const struct profile *profile, enum la
         if (uses[candidate->label] > 1 || (!*description && detail > DETAIL_CONTEXT))
             candidates->items[unsettled++] = *candidate;
         else if (*description)
-            labels->qualifiers.items[candidate->function] = must_asprintf(" [%s]", description);
+            labels->qualifiers.items[candidate->function] =
+                must_asprintf(is_bracketed(description) ? " %s" : " [%s]", description);
     }
     candidates->count = unsettled;
 }

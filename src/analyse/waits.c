@@ -24,8 +24,18 @@ static int64_t larger(int64_t left, int64_t right) {
     return left > right ? left : right;
 }
 
+struct idleness {
+    bool in_process;
+    bool in_run; /* counts for waits such as a shell's for its children */
+};
+
+static bool is_idle(const struct waits *waits, int64_t cpu, int64_t busiest) {
+    return busiest > waits->elapsed / BUSY_FRACTION && cpu < busiest / IDLE_RATIO;
+}
+
 /* Also finds the totals. The result is by thread, and the caller frees it. */
-static bool *find_idle_threads(struct waits *waits, const struct profile *profile, const struct sampling *sampling) {
+static struct idleness *find_idle_threads(struct waits *waits, const struct profile *profile,
+                                          const struct sampling *sampling) {
     size_t threads = profile->threads.count;
     CLEANUP_FREE int64_t *cpu = must_calloc(threads, sizeof *cpu);
     CLEANUP_FREE int64_t *wall = must_calloc(threads, sizeof *wall);
@@ -39,13 +49,18 @@ static bool *find_idle_threads(struct waits *waits, const struct profile *profil
         wall[thread] += cost_or_zero(cost_at(&profile->sample_costs, sampling->wall, row));
     }
     int64_t busiest = 0;
-    for (size_t thread = 1; thread < threads; thread++) {
-        busiest = larger(busiest, cpu[thread]);
-        waits->elapsed = larger(waits->elapsed, wall[thread] / (profile->threads.items[thread].count ?: 1));
+    CLEANUP_FREE int64_t *busiest_by_process = must_calloc(profile->processes.count, sizeof *busiest_by_process);
+    for (size_t id = 1; id < threads; id++) {
+        const struct thread *thread = &profile->threads.items[id];
+        busiest = larger(busiest, cpu[id]);
+        busiest_by_process[thread->process] = larger(busiest_by_process[thread->process], cpu[id]);
+        waits->elapsed = larger(waits->elapsed, wall[id] / (thread->count ?: 1));
     }
-    bool *idle = must_calloc(threads, sizeof *idle);
-    for (size_t thread = 1; thread < threads; thread++)
-        idle[thread] = busiest > waits->elapsed / BUSY_FRACTION && cpu[thread] < busiest / IDLE_RATIO;
+    struct idleness *idle = must_calloc(threads, sizeof *idle);
+    for (size_t id = 1; id < threads; id++) {
+        idle[id].in_process = is_idle(waits, cpu[id], busiest_by_process[profile->threads.items[id].process]);
+        idle[id].in_run = is_idle(waits, cpu[id], busiest);
+    }
     return idle;
 }
 
@@ -104,7 +119,7 @@ void waits_init(struct waits *waits, const struct profile *profile, const struct
     *waits = (struct waits){0};
     if (!sampling->recorded)
         return;
-    CLEANUP_FREE bool *idle = find_idle_threads(waits, profile, sampling);
+    CLEANUP_FREE struct idleness *idle = find_idle_threads(waits, profile, sampling);
     CLEANUP_WAIT_SITES struct wait_sites sites;
     wait_sites_init(&sites, profile);
     CLEANUP(gatherer_deinit) struct gatherer gatherer = {0};
@@ -114,8 +129,11 @@ void waits_init(struct waits *waits, const struct profile *profile, const struct
         struct wait_row wait = {.site = profile->nodes.items[site.caller].location,
                                 .callee = node_function(profile, site.callee),
                                 .state = sample->state < STATE_OTHER_WAIT ? sample->state : STATE_OTHER_WAIT,
-                                .idle = idle[sample->thread],
+                                .idle = sample->state < STATE_OTHER_WAIT ? idle[sample->thread].in_process
+                                                                         : idle[sample->thread].in_run,
                                 .time = cost_or_zero(cost_at(&profile->sample_costs, sampling->wall, row))};
+        if (wait.state == STATE_RUN_QUEUE)
+            wait = (struct wait_row){.state = wait.state, .time = wait.time};
         bool kept =
             !chosen || chosen[node_function(profile, site.caller)] || chosen[node_function(profile, sample->node)];
         if (state_is_waiting(sample->state) && wait.time > 0 && kept)

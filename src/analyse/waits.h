@@ -1,7 +1,8 @@
 /* Where and how a recorded program waited. Times are in nanoseconds.
  *
  * Many programs keep threads that wait all their lives, so a sum over threads says little. A thread is idle if it did
- * next to none of the work that another did, and sites are ranked by the most that any one thread waited there. */
+ * next to none of the work that another in its process did, and sites are ranked by the most that any one thread waited
+ * there. */
 #pragma once
 
 #include "analyse/sampling.h"
@@ -9,7 +10,7 @@
 #define CLEANUP_WAITS CLEANUP(waits_deinit)
 
 struct wait_row {
-    location_id site;   /* in the function that asked to wait */
+    location_id site;   /* in the function that asked to wait; 0 for the run queue, which none asks for */
     function_id callee; /* the runtime's function that it called, or 0 */
     uint32_t state;
     bool idle; /* the threads that waited here */

@@ -11,7 +11,7 @@ enum {
     INCOMPLETE_PERCENT = 2,
     UNCERTAIN_PERCENT = 5,
     STACKLESS_PERCENT = 10,
-    GAP_PERCENT = 10,
+    GAP_PERCENT = 5,
     /* Less than this is what starting and ending a few threads leaves unsampled. */
     SLIGHT_TIME = 30 * NANOSECONDS_PER_MILLISECOND,
 };
@@ -146,7 +146,7 @@ static const char *why_empty(const struct report *report) {
 bool explain_if_empty(const struct report *report, const struct terminal *terminal) {
     const struct profile *profile = report->profile;
     if (report->sampling.recorded && !report->flat.totals[report->event]) {
-        terminal_line(terminal, STYLE_PLAIN, "", "The profile holds no costs of %s: %s.",
+        terminal_line(terminal, STYLE_PLAIN, "", "The profile holds no %s samples: %s.",
                       profile_text(profile, profile->events.items[report->event].name), why_empty(report));
         return true;
     }

@@ -19,7 +19,8 @@ static char *margin_cell(const struct report *report, int64_t samples) {
     return must_asprintf("±%.1f", report_margin(report, samples));
 }
 
-static struct text_row flat_text_row(const struct report *report, const struct flat_row *row, int64_t cumulative) {
+static struct text_row flat_text_row(const struct report *report, const struct flat_row *row, int64_t cumulative,
+                                     bool fitted) {
     const struct profile *profile = report->profile;
     const struct function *function = &profile->functions.items[row->function];
     int64_t total = report->flat.totals[report->event];
@@ -39,7 +40,8 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                 recorded ? format_count(row->samples[report->event]) : NULL,
                 calls_cell(report, row->calls),
                 must_strdup(function_name(profile, row->function)),
-                short_place(profile, function->file, function->line, 0, 0),
+                /* A fitted table may lose the next column. */
+                short_place(profile, function->file, function->line, fitted ? function->object : 0, 0),
                 short_place(profile, 0, 0, function->object, 0),
             },
         .suffix = must_strdup(label_qualifier(&report->labels, row->function)),
@@ -71,7 +73,7 @@ void print_flat_table(struct report *report, bool only_self_costs, const struct 
         if (table.rows.count == report->limit || !report_lists(report, row) || (only_self_costs && !self))
             continue;
         cumulative += self;
-        text_table_add(&table, flat_text_row(report, row, cumulative));
+        text_table_add(&table, flat_text_row(report, row, cumulative, terminal->width));
     }
     text_table_print(&table, terminal);
 }

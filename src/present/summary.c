@@ -40,7 +40,10 @@ static void print_waiting(const struct report *report, const struct waits *waits
     terminal_line(terminal, STYLE_BOLD,
                   "Most of the time was spent waiting: ", "the program used %s of CPU time in %s.", cpu, elapsed);
     fputc('\n', terminal->stream);
-    print_waits_table(report, waits, SUMMARY_WAITS, terminal);
+    int64_t longest = 0;
+    array_for_each (wait, &waits->rows)
+        longest = wait->longest > longest ? wait->longest : longest;
+    print_waits_table(report, waits, SUMMARY_WAITS, longest / 50, terminal);
     fputc('\n', terminal->stream);
 }
 

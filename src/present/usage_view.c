@@ -31,6 +31,24 @@ static void combine(struct figure *figure, int64_t value) {
         figure->value = ABSENT;
 }
 
+static int compare_values(const void *left, const void *right) {
+    return COMPARE(((const struct figure *)right)->value, ((const struct figure *)left)->value)
+               ?: strcmp(((const struct figure *)left)->name, ((const struct figure *)right)->name);
+}
+
+/* Neighbours of one family, such as "system call: read" and "system call: write", go highest first. */
+static void sort_families(struct figures *figures) {
+    struct figure *rows = figures->rows.items;
+    for (size_t first = 0; first < figures->rows.count;) {
+        size_t prefix = strcspn(rows[first].name, ":") + 1;
+        size_t end = first + 1;
+        while (end < figures->rows.count && strncmp(rows[end].name, rows[first].name, prefix) == 0)
+            end++;
+        qsort(rows + first, end - first, sizeof *rows, compare_values);
+        first = end;
+    }
+}
+
 static void figures_init(struct figures *figures, const struct report *report, const struct waits *waits) {
     const struct profile *profile = report->profile;
     *figures = (struct figures){0};
@@ -46,6 +64,7 @@ static void figures_init(struct figures *figures, const struct report *report, c
     for (uint32_t state = STATE_RUN_QUEUE; report->sampling.recorded && state <= STATE_OTHER_WAIT; state++)
         array_push(&figures->rows, (struct figure){must_asprintf("waiting: %s", wait_kind_name(state)), "nanoseconds",
                                                    waits->by_state[state]});
+    sort_families(figures);
 }
 
 static char *format_figure(const struct figure *figure) {
@@ -58,7 +77,8 @@ static struct text_row wait_text_row(const struct report *report, const struct w
                                      const struct wait_row *wait) {
     const struct profile *profile = report->profile;
     const struct location *site = &profile->locations.items[wait->site];
-    const char *name = function_name(profile, site->function);
+    const char *name =
+        wait->state == STATE_RUN_QUEUE ? "(ready, but no CPU was free)" : function_name(profile, site->function);
     return (struct text_row){
         .cells =
             {
@@ -73,7 +93,7 @@ static struct text_row wait_text_row(const struct report *report, const struct w
     };
 }
 
-void print_waits_table(const struct report *report, const struct waits *waits, size_t limit,
+void print_waits_table(const struct report *report, const struct waits *waits, size_t limit, int64_t least,
                        const struct terminal *terminal) {
     const struct text_column columns[] = {
         {.title = "Waited"},
@@ -85,7 +105,7 @@ void print_waits_table(const struct report *report, const struct waits *waits, s
     };
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
     array_for_each (wait, &waits->rows)
-        if (table.rows.count < limit)
+        if (table.rows.count < limit && wait->longest >= least)
             text_table_add(&table, wait_text_row(report, waits, wait));
     text_table_print(&table, terminal);
 }
@@ -109,13 +129,13 @@ void print_usage_text(struct report *report, const struct terminal *terminal) {
     if (!waits.rows.count)
         return;
     fputc('\n', terminal->stream);
-    print_waits_table(report, &waits, report->limit, terminal);
+    print_waits_table(report, &waits, report->limit, 0, terminal);
     print_left_out(terminal, waits.rows.count, report->limit, "wait");
 }
 
 static json_t *wait_value(const struct profile *profile, const struct wait_row *wait) {
     const struct location *site = &profile->locations.items[wait->site];
-    return OBJECT_VALUE({"name", text_value(function_name(profile, site->function))},
+    return OBJECT_VALUE({"name", wait->site ? text_value(function_name(profile, site->function)) : json_null()},
                         {"callee", wait->callee ? text_value(function_name(profile, wait->callee)) : json_null()},
                         {"file", string_or_null(profile, site->file)}, {"line", positive_or_null(site->line)},
                         {"kind", text_value(wait_kind_name(wait->state))}, {"time", json_integer(wait->time)},

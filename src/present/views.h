@@ -37,8 +37,8 @@ __attribute__((format(printf, 2, 3))) void list_add(char **list, const char *for
 /* The flat view's table alone. */
 void print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal);
 
-/* The longest waits. */
-void print_waits_table(const struct report *report, const struct waits *waits, size_t limit,
+/* The first waits, leaving out those shorter than `least`. */
+void print_waits_table(const struct report *report, const struct waits *waits, size_t limit, int64_t least,
                        const struct terminal *terminal);
 
 /* Say how many rows, or functions, the limit left out, if any. */

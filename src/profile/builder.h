@@ -1,5 +1,5 @@
 /* Building a profile. `add` appends a row with no look-up; `intern` returns the id of an equal row if there is one,
- * however it was added. Rows never change once added, except those of runs, processes and threads, which may be
+ * however it was added. Rows never change once added, except those of runs, processes, threads and parts, which may be
  * edited in place. One thread at a time may use a profile.
  *
  * `costs` is always an array with one value, or ABSENT, for each event that the profile has so far. */

@@ -15,7 +15,7 @@ MUST_CHECK struct error *store_writer_create(int fd, const char *name, struct st
 /* Accepts NULL. */
 void store_writer_destroy(struct store_writer *writer);
 
-/* Appends what the profile has gained since the last call, edits to its runs, processes and threads included. */
+/* Appends what the profile has gained since the last call, with edits to its runs, processes, threads and parts. */
 MUST_CHECK struct error *store_writer_append(struct store_writer *writer, const struct profile *profile);
 
 /* Appends. If samples or nodes have piled up, it then condenses the profile (analyse/condense.h), so that memory does

@@ -116,6 +116,27 @@ TEST(idle_helpers_do_not_make_a_busy_program_a_waiting_one) {
     assert_summary_has(profile, "spent waiting", false);
 }
 
+TEST(a_sleeping_process_is_not_idle_but_its_shell_is) {
+    CLEANUP_PROFILE struct profile *profile = recorded_profile();
+    thread_id threads[3];
+    for (size_t i = 0; i < LENGTH_OF(threads); i++)
+        threads[i] = add_thread(profile, profile_add_process(profile, profile->processes.items[1]), "app");
+    add_time(profile, threads[0], STATE_OTHER_WAIT, add_stack(profile, "shell"), 3000);
+    add_time(profile, threads[1], STATE_USER, add_stack(profile, "solve"), 800);
+    add_time(profile, threads[1], STATE_RUN_QUEUE, add_stack(profile, "solve"), 120);
+    add_time(profile, threads[1], STATE_RUN_QUEUE, add_stack(profile, "load"), 80);
+    add_time(profile, threads[2], STATE_SLEEP, add_stack(profile, "nap"), 2000);
+    struct sampling sampling = sampling_of(profile, CPU);
+    CLEANUP_WAITS struct waits waits;
+    waits_init(&waits, profile, &sampling, NULL);
+    const int milliseconds[] = {2000, 200, 3000};
+    assert_int_equal(waits.rows.count, LENGTH_OF(milliseconds));
+    for (size_t i = 0; i < LENGTH_OF(milliseconds); i++) {
+        assert_int_equal(waits.rows.items[i].longest, MILLISECONDS(milliseconds[i]));
+        assert_int_equal(waits.rows.items[i].idle, i == 2);
+    }
+}
+
 TEST(a_wait_is_placed_in_the_program_even_when_it_is_static) {
     CLEANUP_PROFILE struct profile *profile = random_recording(0, 0);
     add_time(profile, 1, STATE_SLEEP, add_stack(profile, "main nap /opt/app:usleep /opt/app:__clock_nanosleep"), 900);
@@ -201,6 +222,7 @@ int main(void) {
         cmocka_unit_test(threads_and_objects_match_sums_over_samples),
         cmocka_unit_test(the_margin_covers_the_true_share_19_times_in_20),
         cmocka_unit_test(idle_helpers_do_not_make_a_busy_program_a_waiting_one),
+        cmocka_unit_test(a_sleeping_process_is_not_idle_but_its_shell_is),
         cmocka_unit_test(a_wait_is_placed_in_the_program_even_when_it_is_static),
         cmocka_unit_test(each_doubt_comes_with_its_cause_and_not_before),
         cmocka_unit_test(an_empty_recording_says_why),
