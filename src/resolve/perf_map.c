@@ -116,9 +116,8 @@ void perf_map_update(struct perf_map *map) {
     else if (status.st_size == map->last_read.st_size)
         return;
     map->last_read = status;
-    CLEANUP_FCLOSE FILE *file = allocated(fdopen(fd, "r"));
-    fd = -1;
-    if (fseeko(file, map->position, SEEK_SET) != 0)
+    CLEANUP_FCLOSE FILE *file = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "r");
+    if (!file || fseeko(file, map->position, SEEK_SET) != 0)
         return;
     CLEANUP_FREE char *line = NULL;
     size_t capacity = 0;

@@ -34,6 +34,7 @@ struct rule {
     uint8_t kind;         /* enum rule_kind */
     bool is_signal_frame; /* so the caller was interrupted, and made no call */
     bool is_return_site;  /* the next byte is one that a return can come to */
+    bool is_simulated;    /* so it is less sure than CFI */
     bool follows_clone;   /* so a new thread starts here, with no caller */
 };
 

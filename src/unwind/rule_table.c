@@ -115,6 +115,7 @@ static struct rule choose_rule(struct rule_table *table, const struct machine_co
     if (strcmp(symbol, "_start") == 0)
         return (struct rule){.kind = RULE_ROOT};
     if (!(table->is_go && is_caller) && simulate_to_return(code, next, &rule)) {
+        rule.is_simulated = true;
         rule.follows_clone = !is_caller && is_just_after_clone(code->bytes, offset);
         return rule;
     }

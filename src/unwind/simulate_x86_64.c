@@ -163,8 +163,9 @@ static void execute(struct path *path, const struct instruction *instruction, un
 
 static bool rule_at_return(struct path *path, unsigned word_size, struct rule *rule) {
     struct value top = path->registers[DWARF_RSP];
-    if (top.kind != VALUE_SUM || find_store(path, top) || top.offset > INT32_MAX / 2 ||
-        top.offset < (top.base == DWARF_RSP ? 0 : INT32_MIN))
+    struct value target = load(path, top);
+    if (target.kind != VALUE_LOADED || target.base != top.base || target.offset != top.offset ||
+        top.offset > INT32_MAX / 2 || top.offset < (top.base == DWARF_RSP ? 0 : INT32_MIN))
         return false;
     *rule = (struct rule){
         .kind = RULE_OFFSETS, .cfa_register = (uint8_t)top.base, .cfa_offset = (int32_t)(top.offset + word_size)};

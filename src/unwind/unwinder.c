@@ -197,9 +197,15 @@ static bool walk_to_root(struct walk *walk, struct cursor *cursor) {
         record(walk, cursor);
         if (is_root(cursor))
             return true;
+        if (cursor->rule.is_simulated) {
+            if (try_rule(walk, cursor, &cursor->rule, false))
+                continue;
+            cursor->rule.kind = RULE_NONE;
+        }
         if (cursor->rule.kind == RULE_NONE || cursor->rule.kind == RULE_STACK_SWITCH) {
+            /* In Go the caller may be on another stack, where no search would find it. */
             if (!leave_without_rule(walk, cursor))
-                return search_to_root(walk, cursor);
+                return !is_go(cursor) && search_to_root(walk, cursor);
             continue;
         }
         enum step_result result = advance(walk, cursor, &cursor->rule, false);
@@ -221,10 +227,12 @@ void unwind(const struct unwind_request *request, struct unwinding *result) {
                                         .word_size = request->word_size};
     struct cursor cursor = {.registers = request->registers};
 
-    /* A system call may be its function's last instruction, as in a signal's trampoline. */
+    /* A system call may be its function's last instruction, as in a signal's trampoline. But a thread can also
+     * come out of one where it never went in: after exec, and after clone. */
     const uint64_t syscall_size = 2;
     uint64_t *instruction_pointer = &cursor.registers.values[DWARF_RIP];
-    if (request->is_in_syscall && !(settle(&walk, &cursor, false, false) && cursor.rule.follows_clone))
+    if (request->is_in_syscall &&
+        !(settle(&walk, &cursor, false, false) && (cursor.rule.follows_clone || cursor.rule.kind == RULE_ROOT)))
         *instruction_pointer -= syscall_size;
     if (settle(&walk, &cursor, false, false))
         result->has_reached_root = walk_to_root(&walk, &cursor);

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <execinfo.h>
 #include <limits.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <ucontext.h>
@@ -153,6 +154,15 @@ static void a_return_address_must_follow_a_call(void **state) {
     assert_cut();
 }
 
+static void a_thread_that_comes_out_of_exec_is_at_its_root(void **state) {
+    (void)state;
+    snapshot = (struct thread_snapshot){
+        .tid = getpid(), .registers[DWARF_RIP] = getauxval(AT_ENTRY), .known_registers = ~0U, .is_in_syscall = true};
+    unwind_snapshot();
+    assert_int_equal(stack.quality, STACK_COMPLETE);
+    assert_string_equal(name_of(stack.frames.items[0]), "_start");
+}
+
 static void a_replaced_file_is_not_taken_for_the_mapped_one(void **state) {
     (void)state;
     char path[PATH_MAX] = "";
@@ -222,6 +232,7 @@ int main(void) {
         TEST(depth_is_limited),
         TEST(overwritten_outer_frames_come_from_the_last_stack),
         TEST(a_return_address_must_follow_a_call),
+        TEST(a_thread_that_comes_out_of_exec_is_at_its_root),
         TEST(a_replaced_file_is_not_taken_for_the_mapped_one),
         TEST(perf_map_is_followed_as_it_grows),
         TEST(kernel_symbols_end_at_the_next),
