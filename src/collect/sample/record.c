@@ -106,6 +106,7 @@ static struct error *launch_and_record(struct session *session, struct launch *l
     TRY(destination_begin_if_harmless(&session->destination));
     adopt_orphans_if_needed();
 
+    session->recorder.control = control_server_create(&child.pid, 1);
     session->tasks.start = monotonic_now();
     session->tasks.is_recording = !session->request->delay;
     tasks_add(&session->tasks, child.pid, child.pid, NULL, session->tasks.start);
@@ -149,6 +150,7 @@ static struct error *record_processes(struct session *session) {
     TRY(choose_sampler(session));
     TRY(destination_begin(&session->destination));
 
+    session->recorder.control = control_server_create(request->pids.items, request->pids.count);
     struct usage_meter *meter = session->recorder.meter = usage_meter_create();
     array_for_each (pid, &request->pids)
         usage_meter_attach(meter, *pid);
@@ -167,6 +169,8 @@ struct error *record_run(const struct record_request *request, struct run_result
     session.tasks.objects = object_cache_create(&session.catalog);
 
     struct error *error = request->command ? record_launched(&session) : record_processes(&session);
+    if (session.recorder.control)
+        control_server_destroy(session.recorder.control);
     if (session.recorder.sampler)
         session.recorder.sampler->destroy(session.recorder.sampler);
     tasks_deinit(&session.tasks);

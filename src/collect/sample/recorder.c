@@ -13,10 +13,11 @@ enum {
     /* With many threads the looks get rarer, to stay under a twentieth of a processor. */
     LOOK_COST_FACTOR = 20,
     FLUSH_INTERVAL = 400 * MILLISECOND,
+    USAGE_INTERVAL = 40 * MILLISECOND,
 };
 
 struct schedule {
-    int64_t last_look, next_look, next_flush;
+    int64_t last_look, next_look, next_flush, next_usage;
     int64_t look_cost; /* a running mean */
     unsigned short seed[3];
 };
@@ -57,13 +58,17 @@ static void look(struct recorder *recorder, struct schedule *schedule) {
     schedule->look_cost += (cost - schedule->look_cost) / 8;
     int64_t mean = schedule->look_cost * LOOK_COST_FACTOR;
     mean = mean > MEAN_LOOK_INTERVAL ? earliest(mean, FLUSH_INTERVAL / 2) : MEAN_LOOK_INTERVAL;
+    if (recorder->sampler->look)
+        recorder->sampler->look(recorder->sampler);
     schedule->last_look = now;
     schedule->next_look = now + mean / 2 + nrand48(schedule->seed) % mean;
 }
 
 static void observe_usage(struct recorder *recorder) {
-    if (recorder->child && !recorder->child->has_ended)
-        usage_meter_observe(recorder->meter, recorder->child->pid);
+    array_for_each (thread, &recorder->tasks->threads)
+        if (recorder->child && (*thread)->tid == (*thread)->process->pid &&
+            monotonic_now() - (*thread)->last_change < FLUSH_INTERVAL)
+            usage_meter_observe(recorder->meter, (*thread)->tid);
     array_for_each (pid, &recorder->request->pids)
         usage_meter_observe(recorder->meter, *pid);
 }
@@ -168,9 +173,7 @@ static int64_t next_deadline(const struct recorder *recorder, const struct sched
 }
 
 void recorder_run(struct recorder *recorder) {
-    const struct record_request *request = recorder->request;
-    struct control_server *control = recorder->child ? control_server_create(&recorder->child->pid, 1)
-                                                     : control_server_create(request->pids.items, request->pids.count);
+    struct control_server *control = recorder->control;
     int64_t start = recorder->tasks->start;
     struct schedule schedule = {start, start + MILLISECOND, start + FLUSH_INTERVAL / 4,
                                 .seed = {(unsigned short)start}};
@@ -189,12 +192,14 @@ void recorder_run(struct recorder *recorder) {
             look(recorder, &schedule);
         if (monotonic_now() >= schedule.next_flush) {
             settle_all(recorder->tasks, false);
-            observe_usage(recorder);
             schedule.next_flush = monotonic_now() + FLUSH_INTERVAL;
+        }
+        if (monotonic_now() >= schedule.next_usage) {
+            observe_usage(recorder);
+            schedule.next_usage = monotonic_now() + USAGE_INTERVAL;
         }
         if (!is_over(recorder))
             follow_window(recorder, &schedule);
     }
-    control_server_destroy(control);
     stop_sampling(recorder, &schedule);
 }

@@ -12,6 +12,7 @@ struct recorder {
     struct child *child; /* or NULL */
     int signals;         /* the child's, or one for the signals that end an attachment */
     struct usage_meter *meter;
+    struct control_server *control;
     const char *path;
 
     bool is_paused, has_stopped, is_interrupted;

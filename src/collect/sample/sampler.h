@@ -13,6 +13,8 @@ struct sampler {
     /* Takes no more samples, and leaves the processes as it found them. A tracer still has to be attended. */
     void (*stop)(struct sampler *sampler);
     void (*destroy)(struct sampler *sampler);
+    /* Called at random times, about 200 times a second. May be NULL. */
+    void (*look)(struct sampler *sampler);
 };
 
 /* With a child, which is still at its gate, sampling starts at its exec. Otherwise the request has pids. Both set the

@@ -52,6 +52,13 @@ struct sampled_thread {
     /* The ptrace sampler's. */
     int timer;
     bool needs_timer, is_job_stopped;
+    struct burst {
+        bool is_followed, is_in_syscall, is_interrupted, is_postponing, makes_many_calls;
+        uint64_t postponed_call;
+        int64_t withheld; /* time that its ticks claimed, and it did not have */
+        int64_t used_at_entry, kernel_unbooked;
+        int64_t second_start, calls_this_second;
+    } burst;
 };
 
 struct tasks {

@@ -181,7 +181,7 @@ static void book_unsampled_cpu(struct tasks *tasks, struct sampled_thread *threa
     if (missing < tasks->interval)
         return;
     if (tasks->sees_kernel) {
-        if (is_last && !thread->cpu_booked && missing > 10 * tasks->interval)
+        if (is_last && missing > 5 * tasks->interval && missing > thread->cpu_used / 50)
             tasks_book_marker(tasks, thread, MARKER_NOT_SAMPLED, missing);
         return;
     }

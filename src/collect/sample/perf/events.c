@@ -57,6 +57,7 @@ int perf_event_open_for(const struct perf_event_kind *kind, const struct perf_se
         .sample_regs_user = PERF_SAMPLED_REGISTERS,
         .sample_stack_user = settings->stack_bytes,
         .exclude_callchain_user = true,
+.exclude_callchain_kernel = !settings->includes_kernel,
         .exclude_kernel = !settings->includes_kernel,
         .exclude_hv = true,
         .inherit = true,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/sample/procfs.h"
+#include "collect/sample/ptrace/bursts.h"
 #include "collect/sample/ptrace/timers.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/sampler.h"
@@ -56,6 +57,10 @@ static void handle_exec(struct tracer *tracer, pid_t pid) {
     ptrace(PTRACE_CONT, pid, NULL, 0);
 }
 
+static void resume(const struct sampled_thread *thread, int signal) {
+    ptrace(thread->burst.is_followed ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, NULL, signal);
+}
+
 static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thread, int signal) {
     pid_t tid = thread->tid;
     bool was_job_stopped = thread->is_job_stopped;
@@ -63,9 +68,13 @@ static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thre
     /* A stop by job control interrupts calls natively too. */
     if (!thread->is_job_stopped && !was_job_stopped)
         tracee_hide_interruption(tid);
+    bursts_handle_other_stop(tracer->tasks, thread);
     if (!thread->is_job_stopped && timers_are_due(thread))
         timers_update(tracer->tasks, thread);
-    ptrace(thread->is_job_stopped ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, 0);
+    if (thread->is_job_stopped)
+        ptrace(PTRACE_LISTEN, tid, NULL, 0);
+    else
+        resume(thread, 0);
     if (tracer->child && tid == tracer->child->pid && (was_job_stopped || thread->is_job_stopped))
         child_note_stop(tracer->child, thread->is_job_stopped);
 }
@@ -76,7 +85,9 @@ static void take_sample(struct tracer *tracer, struct sampled_thread *thread, co
     bool was_in_kernel;
     if (!tasks->is_recording || !tracee_snapshot(thread->tid, &snapshot, &was_in_kernel))
         return;
-    int64_t ticks = 1 + (int64_t)timer->si_overrun, cost = ticks * tasks->interval;
+    int64_t ticks = 1 + (int64_t)timer->si_overrun, cost = bursts_weigh_ticks(tasks, thread, ticks);
+    if (cost <= 0)
+        return;
     struct sample sample = {monotonic_now() - cost, ticks, .state = was_in_kernel ? STATE_KERNEL : STATE_USER};
     tasks_book_running(tasks, thread, sample, &tracer->stack, &snapshot, EVENT_CPU, cost);
 }
@@ -100,7 +111,8 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
     } else if (signal != SIGCONT && is_ignored(thread->tid, signal)) {
         tracee_hide_interruption(thread->tid);
     }
-    ptrace(PTRACE_CONT, thread->tid, NULL, signal);
+    bursts_handle_other_stop(tracer->tasks, thread);
+    resume(thread, signal);
 }
 
 static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
@@ -111,10 +123,13 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
         return;
     }
     struct sampled_thread *thread = tasks_find(tracer->tasks, tid) ?: add_thread(tracer, tid, start);
+    bool is_syscall = WSTOPSIG(status) == (SIGTRAP | 0x80);
+    if (is_syscall)
+        bursts_handle_syscall_stop(tracer->tasks, thread);
     if (event == PTRACE_EVENT_STOP)
         handle_event_stop(tracer, thread, WSTOPSIG(status));
-    else if (event)
-        ptrace(PTRACE_CONT, tid, NULL, 0);
+    else if (event || is_syscall)
+        resume(thread, 0);
     else
         handle_signal(tracer, thread, WSTOPSIG(status));
     thread->held += thread->is_job_stopped ? 0 : monotonic_now() - start;
@@ -216,6 +231,11 @@ static void stop(struct sampler *sampler) {
     attend(sampler);
 }
 
+static void look(struct sampler *sampler) {
+    attend(sampler);
+    bursts_look(((struct tracer *)sampler)->tasks);
+}
+
 static void destroy(struct sampler *sampler) {
     array_deinit(&((struct tracer *)sampler)->stack.frames);
     free(sampler);
@@ -253,7 +273,7 @@ static struct error *attach(struct tracer *tracer, pid_t pid) {
 struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_request *request, struct child *child,
                                     struct sampler **created) {
     CLEANUP_FREE struct tracer *tracer = must_malloc(sizeof *tracer);
-    *tracer = (struct tracer){{"ptrace", SECOND, attend, stop, destroy}, .tasks = tasks, .child = child};
+    *tracer = (struct tracer){{"ptrace", SECOND, attend, stop, destroy, look}, .tasks = tasks, .child = child};
     /* CPU timers are checked at the scheduler's tick, which is the resolution of the coarse clocks. */
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);

@@ -18,7 +18,7 @@ void timers_retire(struct sampled_thread *thread) {
 
 /* A filter of the program's own might kill it for a call that it does not expect. */
 static bool has_own_seccomp_filter(pid_t tid) {
-    return procfs_status_field(tid, "Seccomp", 10) != procfs_status_field(getpid(), "Seccomp", 10) ||
+    return procfs_status_field(tid, "Seccomp", 10) > procfs_status_field(getpid(), "Seccomp", 10) ||
            procfs_status_field(tid, "Seccomp_filters", 10) > procfs_status_field(getpid(), "Seccomp_filters", 10);
 }
 

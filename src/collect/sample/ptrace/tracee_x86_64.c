@@ -27,7 +27,7 @@ static long number_in(const struct user_regs_struct *registers, struct call_numb
     return registers->cs == CODE_SEGMENT_32_BIT ? number.narrow : number.wide;
 }
 
-static const struct call_number CLOSE = {SYS_close, 6}, SIGACTION = {SYS_rt_sigaction, 174},
+static const struct call_number CLOSE = {SYS_close, 6}, GETPID = {SYS_getpid, 20}, SIGACTION = {SYS_rt_sigaction, 174},
                                 TIMER_CREATE = {SYS_timer_create, 259}, TIMER_SETTIME = {SYS_timer_settime, 260},
                                 TIMER_DELETE = {SYS_timer_delete, 263};
 
@@ -55,6 +55,25 @@ void tracee_hide_interruption(pid_t tid) {
         (int64_t)registers.rax != -EINTR || (long)registers.orig_rax == number_in(&registers, CLOSE))
         return;
     registers.rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
+}
+
+uint64_t tracee_postpone_call(pid_t tid) {
+    struct user_regs_struct registers = {0};
+    ptrace(PTRACE_GETREGS, tid, NULL, &registers);
+    uint64_t call = registers.orig_rax;
+    registers.orig_rax = (uint64_t)number_in(&registers, GETPID);
+    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
+    return call;
+}
+
+void tracee_resume_call(pid_t tid, uint64_t call) {
+    enum { SYSCALL_SIZE = 2 };
+    struct user_regs_struct registers = {0};
+    ptrace(PTRACE_GETREGS, tid, NULL, &registers);
+    registers.rax = call;
+    registers.rip -= SYSCALL_SIZE;
+    registers.orig_rax = UINT64_MAX;
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 

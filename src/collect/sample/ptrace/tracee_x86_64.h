@@ -12,6 +12,10 @@ bool tracee_snapshot(pid_t tid, struct thread_snapshot *snapshot, bool *was_in_k
 /* Under ptrace even an ignored signal, or a stop, makes some calls fail with EINTR. Has the kernel restart them. */
 void tracee_hide_interruption(pid_t tid);
 
+/* At a system call's entry, replaces it with a harmless one and returns its number; at the exit, has it made again. */
+uint64_t tracee_postpone_call(pid_t tid);
+void tracee_resume_call(pid_t tid, uint64_t call);
+
 /* A stretch in which the thread makes system calls for the sampler, with its signals blocked. */
 struct injection {
     pid_t tid;

@@ -1,0 +1,116 @@
+#include "collect/sample/ptrace/bursts.h"
+
+#include <sys/ptrace.h>
+
+#include "base/clock.h"
+#include "collect/sample/ptrace/tracee_x86_64.h"
+#include "collect/sample/waits.h"
+
+enum {
+    /* Two stops for each call slow the thread down, so it is let go if it makes this many in a second. */
+    MOST_CALLS = 1500,
+    LEAST_KERNEL_SAMPLE = MILLISECOND / 2,
+};
+
+static int64_t unbooked(const struct sampled_thread *thread) {
+    return thread->cpu_used - thread->cpu_booked;
+}
+
+static bool is_out_of_step(const struct tasks *tasks, const struct sampled_thread *thread) {
+    int64_t error = unbooked(thread) > thread->burst.withheld ? unbooked(thread) : thread->burst.withheld;
+    return tasks->is_recording && !thread->burst.makes_many_calls && error > 3 * tasks->interval &&
+           error > thread->cpu_used / 10;
+}
+
+int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, int64_t ticks) {
+    int64_t cost = ticks * tasks->interval;
+    if (thread->burst.is_followed)
+        return 0;
+    if (!waits_read_clocks(tasks, thread) || !thread->latest.slices)
+        return cost;
+    int64_t most = unbooked(thread) + 2 * tasks->interval;
+    if (cost <= most)
+        return cost;
+    thread->burst.withheld += cost - most;
+    return most;
+}
+
+/* The kernel resumes sleeps and locks exactly. epoll starts its timeout again, which matters little if it has just
+ * begun. */
+static bool is_in_safe_wait(const struct sampled_thread *thread) {
+    enum thread_state state = thread->wait.state;
+    bool has_just_begun = thread->last_change == thread->latest.time;
+    return thread->is_waiting &&
+           (state == STATE_SLEEP || state == STATE_LOCK || (state == STATE_POLL && has_just_begun));
+}
+
+void bursts_look(struct tasks *tasks) {
+    array_for_each (entry, &tasks->threads) {
+        struct sampled_thread *thread = *entry;
+        struct burst *burst = &thread->burst;
+        if (!tasks->is_recording || thread->is_job_stopped || burst->is_interrupted)
+            continue;
+        bool is_safe =
+            burst->is_followed ? !burst->is_in_syscall : is_out_of_step(tasks, thread) && is_in_safe_wait(thread);
+        burst->is_interrupted = is_safe && ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
+    }
+}
+
+static void take_sample(struct tasks *tasks, struct sampled_thread *thread, enum thread_state state, int64_t cost) {
+    struct thread_snapshot snapshot;
+    struct stack stack = {0};
+    bool was_in_kernel;
+    if (cost > 0 && tasks->is_recording && tracee_snapshot(thread->tid, &snapshot, &was_in_kernel))
+        tasks_book_running(tasks, thread, (struct sample){monotonic_now() - cost, 1, .state = state}, &stack, &snapshot,
+                           EVENT_CPU, cost);
+    array_deinit(&stack.frames);
+}
+
+static void sample_user_time(struct tasks *tasks, struct sampled_thread *thread) {
+    waits_read_clocks(tasks, thread);
+    take_sample(tasks, thread, STATE_USER, unbooked(thread) - thread->burst.kernel_unbooked);
+}
+
+void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread) {
+    struct burst *burst = &thread->burst;
+    if (burst->is_followed && burst->is_interrupted)
+        sample_user_time(tasks, thread);
+    burst->is_in_syscall = burst->is_interrupted = false;
+    burst->is_followed = burst->is_followed || is_out_of_step(tasks, thread);
+}
+
+static void enter_call(struct tasks *tasks, struct sampled_thread *thread) {
+    struct burst *burst = &thread->burst;
+    /* The interruption may still be pending, and would cut this call short. */
+    if (burst->is_interrupted) {
+        sample_user_time(tasks, thread);
+        burst->postponed_call = tracee_postpone_call(thread->tid);
+        burst->is_postponing = true;
+    }
+    burst->is_interrupted = false;
+    burst->used_at_entry = thread->cpu_used;
+}
+
+static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
+    struct burst *burst = &thread->burst;
+    if (burst->is_postponing)
+        tracee_resume_call(thread->tid, burst->postponed_call);
+    burst->is_postponing = false;
+    burst->kernel_unbooked += thread->cpu_used - burst->used_at_entry;
+    if (burst->kernel_unbooked >= LEAST_KERNEL_SAMPLE) {
+        take_sample(tasks, thread, STATE_KERNEL, burst->kernel_unbooked);
+        burst->kernel_unbooked = 0;
+    }
+    if (thread->latest.time - burst->second_start > SECOND) {
+        burst->second_start = thread->latest.time;
+        burst->calls_this_second = 0;
+    }
+    burst->makes_many_calls = ++burst->calls_this_second > MOST_CALLS;
+    burst->is_followed = tasks->is_recording && !burst->makes_many_calls;
+}
+
+void bursts_handle_syscall_stop(struct tasks *tasks, struct sampled_thread *thread) {
+    waits_read_clocks(tasks, thread);
+    thread->burst.is_in_syscall = !thread->burst.is_in_syscall;
+    (thread->burst.is_in_syscall ? enter_call : leave_call)(tasks, thread);
+}

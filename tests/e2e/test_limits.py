@@ -1,0 +1,70 @@
+"""Limits, repetition and unusual lives do not change what a counted program does."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from commands import TACHO, run, tacho
+from profiles import Profile, count
+
+# The file size limit, in blocks, that leaves the engine room for only 16,384 blocks of code.
+SMALLEST_CACHE = "ulimit -f 2600"
+
+
+@pytest.fixture
+def program(build):
+    return build.program("long_runs.c")
+
+
+def count_under(limit, *command, **options):
+    run("sh", "-c", f'{limit}; exec "$@"', "sh", TACHO, "count", "-q", "-o", "run.tacho", *command, **options)
+    return Profile(Path("run.tacho"))
+
+
+def test_handlers_outlive_the_main_thread(program):
+    assert count(program, "main_exits_first").calls("note_signal") == 1
+
+
+def test_a_memory_limit_that_the_program_sets_is_its_own(program):
+    assert count(program, "own_memory_limit").process.stdout == "512000\n"
+
+
+@pytest.mark.parametrize("limit", ["ulimit -v 1000000", "ulimit -d 500000"])
+def test_a_limit_set_by_a_job_script(program, limit):
+    assert count("sh", "-c", f"{limit}; /bin/echo done").warnings == []
+
+
+def test_threads_under_a_memory_limit(program):
+    assert count("sh", "-c", f"ulimit -s 8192; ulimit -v 4000000; {program} many_threads").calls("spin") == 100
+
+
+def test_reloading_a_library_takes_no_more_room(build, program):
+    profile = count_under(SMALLEST_CACHE, program, "reloading", env={**os.environ, "LIBRARY": str(build.library())})
+    assert profile.calls("recover") == 3000
+    assert profile.self_cost("library_work") % 3000 == 0
+
+
+def test_calls_to_nowhere_take_no_more_room(program):
+    assert count_under(SMALLEST_CACHE, program, "calls_to_nowhere").calls("recover") == 30000
+
+
+def test_a_signal_to_the_process_group_arrives_once(program):
+    assert count(program, "signals_to_the_group").process.stdout == "3\n"
+
+
+def test_a_traced_child_runs_natively(program):
+    (warning,) = count(program, "traced_child").warnings
+    assert "/bin/true ran natively" in warning
+
+
+def test_a_jump_back_into_an_open_function_is_no_call(build):
+    profile = count(build.bare("jump_back.S"))
+    assert (profile.calls("work"), profile.calls("detour")) == (1, 100)
+
+
+def test_system_calls_and_signals_are_counted_by_name(program):
+    rows = json.loads(tacho("report", "--json", "--view", "usage", count(program, "signals_to_the_group").path).stdout)
+    usage = {row["name"]: row["value"] for row in rows["rows"]}
+    assert (usage["system call: kill"], usage["system call: exit_group"], usage["signal: SIGUSR1"]) == (3, 2, 6)
