@@ -73,6 +73,24 @@ char *describe_totals(const struct report *report) {
     return threads > 1 ? must_asprintf("%s in %" PRIu64 " threads", totals, threads) : must_strdup(totals);
 }
 
+static void print_parts(const struct profile *profile, const struct terminal *terminal) {
+    enum { MOST_PARTS_SHOWN = 12 };
+    size_t parts = profile->parts.count - 1;
+    if (parts < profile->runs.count)
+        return;
+    CLEANUP_FREE char *list = NULL;
+    for (size_t id = 1; id <= parts && id <= MOST_PARTS_SHOWN; id++) {
+        const struct part *part = &profile->parts.items[id];
+        if (part->label)
+            list_add(&list, "%" PRIu32 " (%s)", part->number, profile_text(profile, part->label));
+        else
+            list_add(&list, "%" PRIu32, part->number);
+    }
+    if (parts > MOST_PARTS_SHOWN)
+        list_add(&list, "and %zu more", parts - MOST_PARTS_SHOWN);
+    terminal_line(terminal, STYLE_BOLD, "Parts:   ", "%s", list);
+}
+
 void print_run_facts(const struct report *report, const struct terminal *terminal) {
     const struct profile *profile = report->profile;
     size_t runs = profile->runs.count - 1;
@@ -80,6 +98,7 @@ void print_run_facts(const struct report *report, const struct terminal *termina
         print_run(profile, &profile->runs.items[id], terminal);
     if (runs > MOST_RUNS_SHOWN)
         terminal_line(terminal, STYLE_BOLD, "Runs:    ", "these and %zu more", runs - MOST_RUNS_SHOWN);
+    print_parts(profile, terminal);
     CLEANUP_FREE char *totals = describe_totals(report);
     terminal_line(terminal, STYLE_BOLD, "Total:   ", "%s", totals);
     print_sampling_facts(report, terminal);

@@ -46,8 +46,8 @@ static void warn_of_doubts(const struct recorder *recorder) {
             "and so does running as root or with kernel.perf_event_paranoid at 1",
             100.0 * (double)tasks->kernel_booked / (double)tasks->cpu_booked);
     if (tasks->has_seen_32_bit)
-        journal_warn(tasks->journal,
-                     "a 32-bit program gets a flat profile, and stacks only where it keeps frame pointers");
+        journal_warn(tasks->journal, "a 32-bit program was sampled: it has a flat profile, and stacks where it has "
+                                     "frame pointers or unwind tables");
     if (recorder->request->frequency && SECOND / recorder->request->frequency < tasks->interval)
         journal_warn(tasks->journal, "the ptrace sampler is limited by the kernel's tick, and ran at %" PRId64 " Hz",
                      SECOND / tasks->interval);

@@ -39,7 +39,8 @@ struct journal {
     pthread_t thread;
 
     pthread_mutex_t lock;
-    pthread_cond_t is_wanted;
+    pthread_cond_t is_wanted, has_written;
+    bool is_writing;
     struct batch waiting;
     bool must_write, must_stop;
 };
@@ -119,11 +120,16 @@ static void *work(void *argument) {
         is_last = journal->must_stop;
         journal->waiting = (struct batch){0};
         journal->must_write = false;
+        journal->is_writing = must_write;
         pthread_mutex_unlock(&journal->lock);
 
         apply_batch(journal, &batch);
         if (must_write && !is_last)
             destination_spill(journal->destination, journal->profile);
+        pthread_mutex_lock(&journal->lock);
+        journal->is_writing = false;
+        pthread_mutex_unlock(&journal->lock);
+        pthread_cond_signal(&journal->has_written);
     }
     return NULL;
 }
@@ -136,7 +142,8 @@ struct error *journal_start(struct profile *profile, run_id run, struct catalog 
                                 stack_namer_create(catalog, profile),
                                 destination,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .is_wanted = PTHREAD_COND_INITIALIZER};
+                                .is_wanted = PTHREAD_COND_INITIALIZER,
+                                .has_written = PTHREAD_COND_INITIALIZER};
     int error = pthread_create(&journal->thread, NULL, work, journal);
     if (error) {
         stack_namer_destroy(journal->namer);
@@ -155,6 +162,14 @@ static void wake(struct journal *journal, bool *reason) {
 
 void journal_flush(struct journal *journal) {
     wake(journal, &journal->must_write);
+}
+
+void journal_sync(struct journal *journal) {
+    journal_flush(journal);
+    pthread_mutex_lock(&journal->lock);
+    while (journal->must_write || journal->is_writing)
+        pthread_cond_wait(&journal->has_written, &journal->lock);
+    pthread_mutex_unlock(&journal->lock);
 }
 
 void journal_finish(struct journal *journal) {

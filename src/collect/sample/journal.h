@@ -28,5 +28,6 @@ __attribute__((format(printf, 2, 3))) void journal_warn(struct journal *journal,
 bool journal_sample(struct journal *journal, pid_t pid, struct sample sample, const struct stack *stack, event_id event,
                     int64_t cost);
 
-/* Has everything so far written to the file soon. */
+/* Has everything so far written to the file soon, or before it returns. */
 void journal_flush(struct journal *journal);
+void journal_sync(struct journal *journal);

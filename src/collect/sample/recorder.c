@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -139,6 +140,7 @@ static struct error *obey(void *argument, enum control_verb verb, const char *la
         *answer = must_asprintf("ended part %u of %s", tasks->part, recorder->path);
         journal_part(tasks->journal, tasks->part, label);
         journal_part(tasks->journal, ++tasks->part, "");
+        journal_sync(tasks->journal);
         return NULL;
     }
     if (verb != CONTROL_STATUS) {
@@ -172,8 +174,27 @@ static int64_t next_deadline(const struct recorder *recorder, const struct sched
     return earliest(deadline, now < start_time(recorder) ? start_time(recorder) : end_time(recorder));
 }
 
+/* From Linux 6.12 on, a thread that asks for short slices runs as soon as it wakes, even on a busy processor. Otherwise
+ * it would tend to look only when the program pauses. Older kernels ignore the request. */
+static void ask_for_prompt_wakeups(void) {
+    enum { SHORTEST_SLICE = 100000 };
+    /* The first version of the kernel's struct sched_attr. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = SHORTEST_SLICE;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void recorder_run(struct recorder *recorder) {
     struct control_server *control = recorder->control;
+    ask_for_prompt_wakeups();
     int64_t start = recorder->tasks->start;
     struct schedule schedule = {start, start + MILLISECOND, start + FLUSH_INTERVAL / 4,
                                 .seed = {(unsigned short)start}};

@@ -56,8 +56,8 @@ struct sampled_thread {
         bool is_followed, is_in_syscall, is_interrupted, is_postponing, makes_many_calls;
         uint64_t postponed_call;
         int64_t withheld; /* time that its ticks claimed, and it did not have */
-        int64_t used_at_entry, kernel_unbooked;
-        int64_t second_start, calls_this_second;
+        int64_t used_at_stop, kernel_unbooked;
+        int64_t period_start, calls_this_period;
     } burst;
 };
 

@@ -94,6 +94,11 @@ static enum activity read_activity(struct sampled_thread *thread, long *call, st
                                          .known_registers = 1 << DWARF_RSP | 1 << DWARF_RIP,
                                          .is_in_syscall = *call >= 0,
                                          .is_standing_still = true};
+    /* A parent in vfork keeps its return address in the first argument's register. */
+    if (*call >= 0 && !address_space_is_32_bit(thread->process->space)) {
+        snapshot->registers[DWARF_RDI] = strtoull(at, &at, 16);
+        snapshot->known_registers |= 1 << DWARF_RDI;
+    }
     while (*at == ' ') {
         snapshot->registers[DWARF_RSP] = snapshot->registers[DWARF_RIP];
         snapshot->registers[DWARF_RIP] = strtoull(at, &at, 16);
@@ -122,8 +127,8 @@ static bool begin_wait(const struct tasks *tasks, struct sampled_thread *thread,
         return true;
     }
     char state = call < 0 || tasks->is_tracing ? procfs_state(thread->process->pid, thread->tid) : 'S';
-    /* It is waiting for the sampler. */
-    if (state == 't' && !thread->is_job_stopped)
+    /* It has gone on already, or is waiting for the sampler. */
+    if (state == 'R' || (state == 't' && !thread->is_job_stopped))
         return false;
     if (state != 'T' && state != 't')
         thread->wait.state = wait_kind(call, address_space_is_32_bit(thread->process->space), previous);

@@ -7,9 +7,11 @@
 #include "collect/sample/waits.h"
 
 enum {
-    /* Two stops for each call slow the thread down, so it is let go if it makes this many in a second. */
-    MOST_CALLS = 1500,
+    /* Two stops for each call slow the thread down, so it is let go if it makes this many in a period. */
+    MOST_CALLS = 200,
+    CALL_PERIOD = 50 * MILLISECOND,
     LEAST_KERNEL_SAMPLE = MILLISECOND / 2,
+    LEAST_PROGRESS = 20000, /* nanoseconds */
 };
 
 static int64_t unbooked(const struct sampled_thread *thread) {
@@ -18,8 +20,11 @@ static int64_t unbooked(const struct sampled_thread *thread) {
 
 static bool is_out_of_step(const struct tasks *tasks, const struct sampled_thread *thread) {
     int64_t error = unbooked(thread) > thread->burst.withheld ? unbooked(thread) : thread->burst.withheld;
-    return tasks->is_recording && !thread->burst.makes_many_calls && error > 3 * tasks->interval &&
-           error > thread->cpu_used / 10;
+    return tasks->is_recording && error > 3 * tasks->interval && error > thread->cpu_used / 10;
+}
+
+static bool should_follow(const struct tasks *tasks, const struct sampled_thread *thread) {
+    return !thread->burst.makes_many_calls && is_out_of_step(tasks, thread);
 }
 
 int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, int64_t ticks) {
@@ -28,7 +33,10 @@ int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, i
         return 0;
     if (!waits_read_clocks(tasks, thread) || !thread->latest.slices)
         return cost;
-    int64_t most = unbooked(thread) + 2 * tasks->interval;
+    /* A thread that cannot be followed has only its ticks to carry its time. */
+    if (thread->burst.makes_many_calls && unbooked(thread) > cost + 2 * tasks->interval)
+        return unbooked(thread);
+    int64_t most = unbooked(thread) + tasks->interval;
     if (cost <= most)
         return cost;
     thread->burst.withheld += cost - most;
@@ -51,7 +59,7 @@ void bursts_look(struct tasks *tasks) {
         if (!tasks->is_recording || thread->is_job_stopped || burst->is_interrupted)
             continue;
         bool is_safe =
-            burst->is_followed ? !burst->is_in_syscall : is_out_of_step(tasks, thread) && is_in_safe_wait(thread);
+            burst->is_followed ? !burst->is_in_syscall : should_follow(tasks, thread) && is_in_safe_wait(thread);
         burst->is_interrupted = is_safe && ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
     }
 }
@@ -66,9 +74,12 @@ static void take_sample(struct tasks *tasks, struct sampled_thread *thread, enum
     array_deinit(&stack.frames);
 }
 
+/* A thread that shares tacho's processor is often caught before it has got away from its last call, which is no random
+ * moment. */
 static void sample_user_time(struct tasks *tasks, struct sampled_thread *thread) {
     waits_read_clocks(tasks, thread);
-    take_sample(tasks, thread, STATE_USER, unbooked(thread) - thread->burst.kernel_unbooked);
+    if (thread->cpu_used - thread->burst.used_at_stop >= LEAST_PROGRESS)
+        take_sample(tasks, thread, STATE_USER, unbooked(thread) - thread->burst.kernel_unbooked);
 }
 
 void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread) {
@@ -76,19 +87,17 @@ void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread
     if (burst->is_followed && burst->is_interrupted)
         sample_user_time(tasks, thread);
     burst->is_in_syscall = burst->is_interrupted = false;
-    burst->is_followed = burst->is_followed || is_out_of_step(tasks, thread);
+    burst->is_followed = burst->is_followed || should_follow(tasks, thread);
 }
 
-static void enter_call(struct tasks *tasks, struct sampled_thread *thread) {
+static void enter_call(struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
     /* The interruption may still be pending, and would cut this call short. */
     if (burst->is_interrupted) {
-        sample_user_time(tasks, thread);
         burst->postponed_call = tracee_postpone_call(thread->tid);
         burst->is_postponing = true;
     }
     burst->is_interrupted = false;
-    burst->used_at_entry = thread->cpu_used;
 }
 
 static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
@@ -96,21 +105,25 @@ static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
     if (burst->is_postponing)
         tracee_resume_call(thread->tid, burst->postponed_call);
     burst->is_postponing = false;
-    burst->kernel_unbooked += thread->cpu_used - burst->used_at_entry;
+    burst->kernel_unbooked += thread->cpu_used - burst->used_at_stop;
     if (burst->kernel_unbooked >= LEAST_KERNEL_SAMPLE) {
         take_sample(tasks, thread, STATE_KERNEL, burst->kernel_unbooked);
         burst->kernel_unbooked = 0;
     }
-    if (thread->latest.time - burst->second_start > SECOND) {
-        burst->second_start = thread->latest.time;
-        burst->calls_this_second = 0;
+    if (thread->latest.time - burst->period_start > CALL_PERIOD) {
+        burst->period_start = thread->latest.time;
+        burst->calls_this_period = 0;
     }
-    burst->makes_many_calls = ++burst->calls_this_second > MOST_CALLS;
+    burst->makes_many_calls = ++burst->calls_this_period > MOST_CALLS;
     burst->is_followed = tasks->is_recording && !burst->makes_many_calls;
 }
 
 void bursts_handle_syscall_stop(struct tasks *tasks, struct sampled_thread *thread) {
     waits_read_clocks(tasks, thread);
     thread->burst.is_in_syscall = !thread->burst.is_in_syscall;
-    (thread->burst.is_in_syscall ? enter_call : leave_call)(tasks, thread);
+    if (thread->burst.is_in_syscall)
+        enter_call(thread);
+    else
+        leave_call(tasks, thread);
+    thread->burst.used_at_stop = thread->cpu_used;
 }
