@@ -1,3 +1,12 @@
 add_library(tacho_formats STATIC callgrind_write.c formats.c)
 target_compile_definitions(tacho_formats PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tacho_formats PUBLIC tacho_analyse)
+
+add_custom_command(
+  OUTPUT pprof.pb-c.c pprof.pb-c.h
+  COMMAND "${PROTOC_C}" "--proto_path=${CMAKE_CURRENT_SOURCE_DIR}" --c_out=. pprof.proto
+  DEPENDS pprof.proto
+  VERBATIM)
+target_sources(tacho_formats PRIVATE pprof.pb-c.c)
+target_include_directories(tacho_formats SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(tacho_formats PUBLIC tacho_store)
