@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "formats/read.h"
 #include "profile/merge.h"
 #include "profile/validate.h"
-#include "store/reader.h"
 
 static int compare_times(struct timespec left, struct timespec right) {
     return COMPARE(left.tv_sec, right.tv_sec) ?: COMPARE(left.tv_nsec, right.tv_nsec);
@@ -36,7 +36,7 @@ static struct error *load_one(const char *path, const char *output, struct profi
     if (output && stat(path, &input) == 0 && stat(output, &replaced) == 0 && S_ISREG(input.st_mode) &&
         input.st_dev == replaced.st_dev && input.st_ino == replaced.st_ino)
         return error_create("%s: is also the output, which would replace it", path);
-    return store_read(path, loaded);
+    return read_profile(path, loaded);
 }
 
 struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded) {

@@ -10,3 +10,9 @@ add_custom_command(
 target_sources(tacho_formats PRIVATE pprof.pb-c.c)
 target_include_directories(tacho_formats SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(tacho_formats PUBLIC tacho_store)
+
+target_sources(tacho_formats PRIVATE
+  read.c import/callgrind.c import/callgrind_header.c import/callgrind_names.c import/components.c import/cycles.c
+  import/folded.c import/graph_rows.c import/import.c import/perf_line.c import/perf_script.c import/pprof.c
+  import/source.c)
+target_link_libraries(tacho_formats PUBLIC tacho_resolve)

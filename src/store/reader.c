@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "base/memory.h"
@@ -30,8 +29,6 @@ struct reader {
 };
 
 static void reader_deinit(struct reader *reader) {
-    if (reader->file)
-        gzclose(reader->file);
     ZSTD_freeDCtx(reader->decompressor);
     array_deinit(&reader->packed);
     array_deinit(&reader->message);
@@ -110,14 +107,15 @@ static struct error *apply_frame(struct reader *reader) {
     return NULL;
 }
 
-/* The larger of what has been decompressed and what the rows may take, with every event's cost in every row. */
-static uint64_t expanded_size(const struct reader *reader) {
-    const struct profile *profile = reader->profile;
+struct error *store_check_size(const struct profile *profile, uint64_t decompressed) {
+    /* What the rows may take, with every event's cost in every row. */
     uint64_t size = 0;
     for_each_table (table)
         size += table_rows(table, profile)->count *
                 (table->row_size + (table->costs_offset ? profile->events.count * sizeof(int64_t) : 0));
-    return size > reader->message_bytes ? size : reader->message_bytes;
+    if ((size > decompressed ? size : decompressed) > (uint64_t)MAX_GIBIBYTES * GIBIBYTE)
+        return error_create("expands past the limit of %d GiB", MAX_GIBIBYTES);
+    return NULL;
 }
 
 static struct error *read_frame(struct reader *reader) {
@@ -139,9 +137,7 @@ static struct error *read_frame(struct reader *reader) {
         return NULL;
     }
     TRY(error_wrap(apply_frame(reader), "is damaged in the frame at byte %lld", offset));
-    if (expanded_size(reader) > (uint64_t)MAX_GIBIBYTES * GIBIBYTE)
-        return error_create("expands past the limit of %d GiB", MAX_GIBIBYTES);
-    return NULL;
+    return store_check_size(reader->profile, reader->message_bytes);
 }
 
 static struct error *expect_end_of_file(struct reader *reader) {
@@ -152,7 +148,7 @@ static struct error *expect_end_of_file(struct reader *reader) {
     return got ? error_create("is damaged: more data follows its end, at byte %lld", offset) : NULL;
 }
 
-static struct error *read_profile(struct reader *reader) {
+static struct error *read_frames(struct reader *reader) {
     TRY(read_file_header(reader));
     while (reader->progress == READING)
         TRY(read_frame(reader));
@@ -166,13 +162,25 @@ static struct error *read_profile(struct reader *reader) {
     return NULL;
 }
 
-struct error *store_read(const char *path, struct profile **loaded) {
-    CLEANUP(reader_deinit) struct reader reader = {.path = path, .file = gzopen(path, "rbe")};
-    if (!reader.file)
-        return error_from_errno(errno, "%s", path);
+bool store_recognise(gzFile file) {
+    int first = gzgetc(file);
+    return first >= 0 && gzungetc(first, file) == (unsigned char)STORE_MAGIC[0];
+}
+
+struct error *store_read_from(gzFile file, const char *name, struct profile **loaded) {
+    CLEANUP(reader_deinit) struct reader reader = {.path = name, .file = file};
     reader.decompressor = allocated(ZSTD_createDCtx());
     reader.profile = profile_create();
-    TRY(error_wrap(read_profile(&reader), "%s", path));
+    TRY(read_frames(&reader));
     *loaded = TAKE(reader.profile);
     return NULL;
+}
+
+struct error *store_read(const char *path, struct profile **loaded) {
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return error_from_errno(errno, "%s", path);
+    struct error *error = store_read_from(file, path, loaded);
+    gzclose(file);
+    return error_wrap(error, "%s", path);
 }
