@@ -16,3 +16,8 @@ static inline int64_t monotonic_now(void) {
 static inline struct timespec timespec_of(int64_t time) {
     return (struct timespec){time / SECOND, time % SECOND};
 }
+
+/* Times after the year 2262 wrap round. */
+static inline int64_t nanoseconds_of(struct timespec time) {
+    return (int64_t)((uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec);
+}

@@ -19,7 +19,7 @@ process_id profile_add_process(struct profile *profile, struct process process);
 thread_id profile_add_thread(struct profile *profile, struct thread thread);
 part_id profile_add_part(struct profile *profile, struct part part);
 
-/* Objects are equal by build id, or by path where they have none. */
+/* Objects are equal by build id, or by path and checksum where they have none. */
 object_id profile_intern_object(struct profile *profile, struct object object);
 
 /* Functions with code in an object with a build id are equal by object, address and context; others by every field. */

@@ -12,6 +12,7 @@ static struct identity identity_of(const struct profile *profile, enum table_kin
         const struct object *object = row;
         if (object->build_id)
             return (struct identity){{0, object->build_id}};
+        return (struct identity){{object->path, 0, object->checksum}};
     } else if (kind == TABLE_FUNCTIONS) {
         /* With no build id, an address may have held different code at different times. */
         const struct function *function = row;

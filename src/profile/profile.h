@@ -78,6 +78,8 @@ struct part {
 struct object {
     string_id path;
     string_id build_id; /* lower-case hex */
+    int64_t modified;   /* when its file was last written, in nanoseconds since 1970 UTC */
+    uint64_t checksum;  /* only where it has no build id: the file's size << 32 | its CRC-32 */
 };
 
 struct function {

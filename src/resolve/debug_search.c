@@ -1,6 +1,7 @@
 #include "resolve/debug_search.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <libgen.h>
 #include <string.h>
@@ -84,6 +85,15 @@ struct elf_file *find_debug_file(const struct elf_file *file, struct damage *dam
     return finish_search(&search, damage);
 }
 
+struct elf_file *downloaded_debug_file(struct download *download, const char *build_id, struct error **error) {
+    const char *path = NULL;
+    CLEANUP_ELF_FILE struct elf_file *file = NULL;
+    *error = download_finish(download, &path) ?: elf_file_open(path, &file);
+    if (!*error && strcmp(file->build_id, build_id) != 0)
+        *error = error_create("%s is from another build", path);
+    return *error ? NULL : TAKE(file);
+}
+
 struct elf_file *find_alt_file(const struct elf_file *file, struct damage *damage) {
     struct span link = elf_file_section_bytes(file, elf_file_section_named(file, ".gnu_debugaltlink"));
     if (link.size == 0)
@@ -103,5 +113,13 @@ struct elf_file *find_alt_file(const struct elf_file *file, struct damage *damag
     else
         array_push(&search.paths, *name == '/' ? must_strdup(name) : must_asprintf("%s/%s", folder, name));
     add_under_debug_dirs(&search, "", basename((char *)name));
-    return finish_search(&search, damage);
+    struct elf_file *found = finish_search(&search, damage);
+    CLEANUP_DOWNLOAD struct download *download = found ? NULL : download_start(DOWNLOAD_DEBUG_INFO, build_id, NULL);
+    if (!download)
+        return found;
+    CLEANUP_ERROR struct error *error = NULL;
+    found = downloaded_debug_file(download, build_id, &error);
+    if (error && error->errnum != ENOENT)
+        damage_note(damage, "%s: %s", name, error->message);
+    return found;
 }

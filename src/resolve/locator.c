@@ -10,14 +10,12 @@
 #include "resolve/names.h"
 
 void locator_init(struct locator *locator, struct profile *profile, const struct elf_file *file,
-                  const struct function_map *functions) {
-    struct object object = {.path = profile_string(profile, file->path)};
-    object.build_id = profile_string(profile, file->build_id);
+                  const struct function_map *functions, object_id object) {
     *locator = (struct locator){.profile = profile,
                                 .file = file,
                                 .functions = functions,
                                 .object_name = basename(file->path),
-                                .object = profile_intern_object(profile, object),
+                                .object = object,
                                 .function_ids = must_calloc(functions->functions.count, sizeof(function_id))};
 }
 
@@ -27,24 +25,12 @@ void locator_deinit(struct locator *locator) {
     map_deinit(&locator->inlined_by_origin);
 }
 
-/* libdw has already joined the compile directory to some names. A relative one, as distributions have, shows. */
-static char *full_path(struct source_place place) {
-    size_t length = place.directory ? strlen(place.directory) : 0;
-    bool is_joined = length == 0 || *place.file == '/' ||
-                     (strncmp(place.file, place.directory, length) == 0 && place.file[length] == '/');
-    char *path = is_joined ? must_strdup(place.file) : must_asprintf("%s/%s", place.directory, place.file);
-    /* `..` stays: what it means depends on symbolic links. */
-    for (char *dot = strstr(path, "/./"); dot; dot = strstr(dot, "/./"))
-        memmove(dot, dot + 2, strlen(dot + 2) + 1);
-    return path;
-}
-
 static string_id add_file(struct locator *locator, struct source_place place) {
     if (!place.file)
         return 0;
     string_id id = map_get(&locator->files_by_text, (uintptr_t)place.file);
     if (id == MAP_MISSING) {
-        CLEANUP_FREE char *path = full_path(place);
+        CLEANUP_FREE char *path = source_place_path(place);
         id = profile_string(locator->profile, path);
         map_set(&locator->files_by_text, (uintptr_t)place.file, id);
     }

@@ -18,7 +18,7 @@ struct locator {
 };
 
 void locator_init(struct locator *locator, struct profile *profile, const struct elf_file *file,
-                  const struct function_map *functions);
+                  const struct function_map *functions, object_id object);
 void locator_deinit(struct locator *locator);
 
 location_id locator_add(struct locator *locator, uint64_t address);

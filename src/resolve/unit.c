@@ -1,6 +1,7 @@
 #include "resolve/unit.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "resolve/debug_sections.h"
@@ -157,13 +158,13 @@ void unit_destroy(struct unit *unit) {
     free(unit);
 }
 
-static uint64_t row_address(const struct unit *unit, size_t row) {
+uint64_t unit_row_address(const struct unit *unit, size_t row) {
     Dwarf_Addr address = 0;
     dwarf_lineaddr(dwarf_onesrcline(unit->rows, row), &address);
     return address;
 }
 
-static struct source_place row_place(const struct unit *unit, size_t row) {
+struct source_place unit_row_place(const struct unit *unit, size_t row) {
     Dwarf_Line *entry = dwarf_onesrcline(unit->rows, row);
     bool is_past_code = false;
     int line = 0;
@@ -174,21 +175,21 @@ static struct source_place row_place(const struct unit *unit, size_t row) {
 
 /* The last row at or before the address rules. */
 struct source_place unit_place_at(struct unit *unit, uint64_t address) {
-    if (unit->row_count == 0 || address < row_address(unit, 0))
+    if (unit->row_count == 0 || address < unit_row_address(unit, 0))
         return (struct source_place){0};
-    size_t low = row_address(unit, unit->last_row) <= address ? unit->last_row : 0;
+    size_t low = unit_row_address(unit, unit->last_row) <= address ? unit->last_row : 0;
     size_t high = low + NEARBY_ROWS;
-    if (high >= unit->row_count || row_address(unit, high) <= address)
+    if (high >= unit->row_count || unit_row_address(unit, high) <= address)
         high = unit->row_count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (row_address(unit, middle) <= address)
+        if (unit_row_address(unit, middle) <= address)
             low = middle;
         else
             high = middle;
     }
     unit->last_row = low;
-    return row_place(unit, low);
+    return unit_row_place(unit, low);
 }
 
 uint32_t unit_scope_at(struct unit *unit, uint64_t address) {
@@ -256,4 +257,16 @@ bool unit_scope_is_fortran(const struct unit *unit, uint32_t scope) {
         dwarf_cu_die(name.cu, &holder, NULL, NULL, NULL, NULL, NULL, NULL) && dwarf_hasattr(&holder, DW_AT_language))
         return is_fortran(&holder);
     return unit->is_fortran;
+}
+
+/* libdw has already joined the compile directory to some names. A relative one, as distributions have, shows. */
+char *source_place_path(struct source_place place) {
+    size_t length = place.directory ? strlen(place.directory) : 0;
+    bool is_joined = length == 0 || *place.file == '/' ||
+                     (strncmp(place.file, place.directory, length) == 0 && place.file[length] == '/');
+    char *path = is_joined ? must_strdup(place.file) : must_asprintf("%s/%s", place.directory, place.file);
+    /* `..` stays: what it means depends on symbolic links. */
+    for (char *dot = strstr(path, "/./"); dot; dot = strstr(dot, "/./"))
+        memmove(dot, dot + 2, strlen(dot + 2) + 1);
+    return path;
 }

@@ -25,6 +25,9 @@ struct source_place {
     uint32_t line;
 };
 
+/* The place must have a file. The caller frees the result. */
+char *source_place_path(struct source_place place);
+
 struct unit {
     const char *directory;    /* where it was compiled, or NULL */
     const char *main_program; /* the name of the Fortran program in it, or NULL */
@@ -52,6 +55,10 @@ struct unit *unit_create(struct unit_source *source, Dwarf_Off offset);
 
 /* Accepts NULL. */
 void unit_destroy(struct unit *unit);
+
+/* Rows of the line table are in order of address. One that ends a stretch of code has no place. */
+uint64_t unit_row_address(const struct unit *unit, size_t row);
+struct source_place unit_row_place(const struct unit *unit, size_t row);
 
 struct source_place unit_place_at(struct unit *unit, uint64_t address);
 

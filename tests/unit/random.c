@@ -46,7 +46,7 @@ static void add_dimensions(struct profile *profile) {
         (struct process){.run = ANY(runs), .pid = random_word(), .executable = ANY(objects), .count = random_below(3)});
     profile_add_thread(profile, (struct thread){ANY(processes), random_word(), random_string(profile), 0});
     profile_add_part(profile, (struct part){ANY(runs), random_below(9), random_string(profile)});
-    profile_intern_object(profile, (struct object){random_string(profile), random_string(profile)});
+    profile_intern_object(profile, (struct object){.path = random_string(profile), random_string(profile)});
     profile_intern_function(profile, (struct function){.address = random_word(),
                                                        .size = random_word(),
                                                        .name = random_string(profile),
