@@ -3,6 +3,7 @@ project(tacho VERSION 0.1.0 LANGUAGES C ASM)
 
 option(TACHO_WERROR "Treat compiler warnings as errors" OFF)
 option(TACHO_SANITIZE "Build everything outside the engine with ASan and UBSan" OFF)
+option(TACHO_FUZZ "Build the libFuzzer targets, with clang; use with TACHO_SANITIZE" OFF)
 option(TACHO_TESTS "Build the unit tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -36,10 +37,14 @@ if(TACHO_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(TACHO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 if(TACHO_TESTS)
   enable_testing()
 endif()
-foreach(part src/base src/profile src/store src/resolve src/unwind src/analyse src/present src/formats src/collect src/cli tests)
+foreach(part src/base src/profile src/store src/resolve src/unwind src/analyse src/annotate src/present src/formats src/collect src/cli tests)
   if(EXISTS "${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()

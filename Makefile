@@ -5,11 +5,13 @@
 #   make test                  unit and end-to-end tests; PYTEST_FLAGS='-k signal' picks some
 #   make install PREFIX=DIR    install into a folder, which may be moved afterwards
 #   make bench                 speed and memory beside native, perf and callgrind;
-#                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only record' omits count
+#                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only read' picks one table
+#   make fuzz                  run each libFuzzer target for FUZZ_SECONDS
 #   make lint                  format, lint and type checks
 #   make clean
 BUILD ?= build
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 30
 JOBS ?= $(shell nproc)
 # The system's Python is the one that sees the system's pytest and mypy.
 PYTHON ?= /usr/bin/python3
@@ -18,7 +20,7 @@ MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING -DTACHO_TESTS=$(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 
-.PHONY: all demo test install bench lint clean
+.PHONY: all demo test install bench fuzz lint clean
 .NOTPARALLEL:
 
 # A user without root may have the libraries elsewhere, so CMake has the last word on what is missing.
@@ -53,6 +55,12 @@ install: all
 bench: all
 	@scripts/install-packages bench
 	$(PYTHON) bench/run.py --tacho "$(BUILD)/tacho" --folder "$(BUILD)/bench" $(BENCH_FLAGS)
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	CC=clang cmake -S . -B "$(BUILD)/fuzz" --log-level=WARNING -DTACHO_FUZZ=ON -DTACHO_SANITIZE=ON
+	cmake --build "$(BUILD)/fuzz" --parallel $(JOBS) --target fuzzers
+	tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS)
 
 # clang-tidy needs the generated headers, so this builds first.
 lint:

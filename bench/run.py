@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import counting
+import reading
 import recording
 from measure import WorkloadError
 from suite import prepare, workloads
@@ -22,8 +23,8 @@ def main() -> None:
     available = {workload.name: workload for workload in workloads()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(available)}")
-    parser.add_argument("--only", choices=("record", "count"), help="measure one collector (default: both)")
-    parser.add_argument("--quick", action="store_true", help="leave out callgrind, which takes minutes")
+    parser.add_argument("--only", choices=("record", "count", "read"), help="print one table (default: all)")
+    parser.add_argument("--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each workload (default: %(default)s)")
     parser.add_argument("--tacho", type=Path, default=Path("build/tacho"), help="default: %(default)s")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="where to run (default: %(default)s)")
@@ -37,10 +38,12 @@ def main() -> None:
     tacho, folder = options.tacho.resolve(), options.folder.resolve()
     prepare(chosen, folder)
     print_machine()
-    if options.only != "count":
+    if options.only in (None, "record"):
         recording.print_record_table(recording.Bench(tacho, folder, options.repeats), chosen)
-    if options.only != "record":
+    if options.only in (None, "count"):
         counting.print_count_table(counting.Bench(tacho, folder, options.repeats, not options.quick), chosen)
+    if options.only in (None, "read"):
+        reading.print_read_tables(reading.Bench(tacho, folder, options.repeats, options.quick), available["cc1"])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 
 enum name_kind { OBJECT_NAMES, FILE_NAMES, FUNCTION_NAMES, NAME_KINDS };
 enum position_kind { POSITION_ADDRESS, POSITION_LINE, POSITION_BLOCK, POSITION_KINDS };
-enum creator { CREATOR_OTHER, CREATOR_CALLGRIND, CREATOR_XDEBUG, CREATOR_TACHO };
+enum creator { CREATOR_OTHER, CREATOR_CALLGRIND, CREATOR_XDEBUG, CREATOR_YAPPI, CREATOR_TACHO };
 
 /* The sums of a file's summary: or totals: lines. */
 struct claim {
@@ -47,6 +47,7 @@ struct callgrind_names {
     string_id line_file; /* differs from the function's file in inlined code */
     bool has_function_files;
     bool has_callee_files;
+    bool has_undefined_numbers;
     function_id function; /* `current`, or NOT_GIVEN until a cost line needs it */
 };
 

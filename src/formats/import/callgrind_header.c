@@ -5,8 +5,6 @@
 #include "formats/import/callgrind.h"
 #include "formats/import/scan.h"
 
-#define XDEBUG_SEPARATOR "==== NEW PROFILING FILE"
-
 bool callgrind_recognise(const char *line) {
     static const char *const keys[] = {"version:", "creator:", "pid:",   "thread:",    "part:",   "cmd:",
                                        "desc:",    "events:",  "event:", "positions:", "summary:"};
@@ -17,7 +15,7 @@ bool callgrind_recognise(const char *line) {
             (is_blank(line[strlen(keys[i])]) || !strchr(line, ';')))
             return true;
     return starts_with(line, "fl=") || starts_with(line, "fn=") || starts_with(line, "ob=") ||
-           starts_with(line, XDEBUG_SEPARATOR);
+           starts_with(line, "==== NEW PROFILING FILE");
 }
 
 void callgrind_header_init(struct callgrind_header *header) {
@@ -106,6 +104,7 @@ static void take_description(struct callgrind_header *header, struct profile *pr
 static enum creator creator_named(const char *text) {
     return starts_with(text, "callgrind-") ? CREATOR_CALLGRIND
            : starts_with(text, "xdebug")   ? CREATOR_XDEBUG
+           : starts_with(text, "yappi")    ? CREATOR_YAPPI
            : starts_with(text, "tacho")    ? CREATOR_TACHO
                                            : CREATOR_OTHER;
 }
@@ -171,7 +170,8 @@ static void check_end(const struct callgrind_header *header, struct import *impo
     event_id event;
     bool from_cachegrind = header->creator == CREATOR_OTHER && import_run(import)->command &&
                            !import->profile->calls.count && profile_find_event(import->profile, "Ir", &event);
-    if (header->totals.covers_all || import->source.gzip_is_cut)
+    /* yappi never ends its last line. */
+    if (header->totals.covers_all || import->source.gzip_is_cut || header->creator == CREATOR_YAPPI)
         return;
     if (header->creator == CREATOR_CALLGRIND || header->creator == CREATOR_TACHO)
         import_doubt_end(import, "it does not end with a totals: line");

@@ -26,9 +26,14 @@ static struct error *parse_name(struct callgrind_names *names, struct import *im
     bool numbered = scan_text(&after, "(") && scan_number(&after, &number) && scan_text(&after, ")");
     if (numbered && !*after) {
         *name = map_get(&names->by_number[kind], number);
-        return *name == MAP_MISSING ? error_create("name (%" PRIu64 ") is used before it is defined", number) : NULL;
-    }
-    if (numbered)
+        if (*name != MAP_MISSING)
+            return NULL;
+        /* Early versions of callgrind leave some numbers undefined. The number then serves as the name. */
+        if (!names->has_undefined_numbers)
+            profile_warn(import->profile, "line %" PRIu64 " of %s uses (%" PRIu64 ") with no name defined for it",
+                         import->source.line_number, import->name, number);
+        names->has_undefined_numbers = true;
+    } else if (numbered)
         text = skip_blanks(after);
     bool unknown = kind != FUNCTION_NAMES && strcmp(text, "???") == 0;
     TRY(import_string(import, text, unknown ? 0 : strlen(text), name));

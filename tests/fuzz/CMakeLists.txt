@@ -1,0 +1,15 @@
+# Every build compiles the targets, so that they keep up with the code. Only TACHO_FUZZ links them.
+add_library(fuzz_support STATIC fuzz.c)
+target_link_libraries(fuzz_support PUBLIC tacho_formats tacho_unwind)
+
+add_custom_target(fuzzers)
+foreach(parser any_file callgrind folded perf_script pprof tacho_frames)
+  if(TACHO_FUZZ)
+    add_executable(fuzz_${parser} ${parser}.c)
+    target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${parser} OBJECT ${parser}.c)
+  endif()
+  target_link_libraries(fuzz_${parser} PRIVATE fuzz_support)
+  add_dependencies(fuzzers fuzz_${parser})
+endforeach()
