@@ -43,8 +43,8 @@ struct arguments {
     struct option long_options[MAX_OPTIONS + 2];
 };
 
-extern const struct command control_command, count_command, doctor_command, export_command, record_command,
-    report_command;
+extern const struct command annotate_command, control_command, count_command, diff_command, merge_command,
+    doctor_command, export_command, record_command, report_command;
 
 /* argv[0] is the command's name. */
 void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv);
@@ -55,5 +55,11 @@ int next_option(struct arguments *arguments);
 /* Prints the message and where to find help, and exits with the command's status for wrong usage. */
 __attribute__((format(printf, 2, 3))) _Noreturn void usage_error(const struct arguments *arguments, const char *format,
                                                                  ...);
+
+/* The last option's value as a number from 0 to 100. Exits if it is not one. */
+double option_percentage(const struct arguments *arguments, const char *name);
+
+/* The value of --limit, where 0 gives SIZE_MAX. Exits if it is not a whole number. */
+size_t option_limit(const struct arguments *arguments);
 
 void print_command_help(const struct command *command, FILE *stream);

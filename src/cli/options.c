@@ -1,4 +1,5 @@
 #include <assert.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -92,4 +93,20 @@ void print_command_help(const struct command *command, FILE *stream) {
     for (const struct option_spec *spec = command->options; spec->key; spec++)
         print_option_help(spec, width, stream);
     print_option_help(&help_option, width, stream);
+}
+
+double option_percentage(const struct arguments *arguments, const char *name) {
+    char *end;
+    double percent = strtod(arguments->value, &end);
+    if (end == arguments->value || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+        usage_error(arguments, "%s needs a percentage from 0 to 100, not '%s'", name, arguments->value);
+    return percent;
+}
+
+size_t option_limit(const struct arguments *arguments) {
+    char *end;
+    size_t limit = strtoul(arguments->value, &end, 10);
+    if (*arguments->value < '0' || *arguments->value > '9' || *end)
+        usage_error(arguments, "--limit needs a whole number, not '%s'", arguments->value);
+    return limit ?: SIZE_MAX;
 }
