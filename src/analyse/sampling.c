@@ -23,8 +23,11 @@ static int64_t usage_of_all_runs(const struct profile *profile, const char *name
 }
 
 struct sampling sampling_of(const struct profile *profile, event_id event) {
-    struct sampling sampling = {.recorded = true};
-    if (!profile_find_event(profile, EVENT_NAME_CPU, &sampling.cpu) ||
+    /* An imported file may have the events of a recording, but none of its checks. */
+    struct sampling sampling = {0};
+    array_for_each (run, &profile->runs)
+        sampling.recorded |= run->sampler != 0;
+    if (!sampling.recorded || !profile_find_event(profile, EVENT_NAME_CPU, &sampling.cpu) ||
         !profile_find_event(profile, EVENT_NAME_WALL, &sampling.wall))
         return (struct sampling){0};
     for (size_t row = 0; row < profile->samples.count; row++) {

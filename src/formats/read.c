@@ -103,7 +103,7 @@ static struct error *read_any(struct import *import, const char *path) {
     import->profile = profile_create();
     profile_add_run(import->profile, (struct run){0});
     TRY(read_foreign(import, path));
-    return profile_validate(import->profile);
+    return profile_validate_sums(import->profile);
 }
 
 struct error *read_profile(const char *path, struct profile **loaded) {

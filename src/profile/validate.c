@@ -50,16 +50,27 @@ static struct error *validate_costs(const struct profile *profile, const struct 
     return NULL;
 }
 
+static struct error *validate_sums(const struct profile *profile, const struct table *table) {
+    for_each_column (column, table)
+        if (column->holds == HOLDS_COUNT)
+            TRY(validate_counts(profile, table, column));
+    return validate_costs(profile, table);
+}
+
+struct error *profile_validate_sums(const struct profile *profile) {
+    for_each_table (table)
+        TRY(error_wrap(validate_sums(profile, table), "%s", table->name));
+    return NULL;
+}
+
 static struct error *validate_table(const struct profile *profile, const struct table *table) {
     for_each_column (column, table) {
         if (table->has_unknown_row && column_get(column, table_row(table, profile, 0)))
             return error_create("row 0 has a %s", column->name);
-        if (column->holds == HOLDS_COUNT)
-            TRY(validate_counts(profile, table, column));
-        else if (column->holds != HOLDS_NUMBER)
+        if (column->holds != HOLDS_COUNT && column->holds != HOLDS_NUMBER)
             TRY(validate_ids(profile, table, column));
     }
-    return validate_costs(profile, table);
+    return validate_sums(profile, table);
 }
 
 static struct error *validate_events(const struct profile *profile) {

@@ -9,3 +9,6 @@
 #define PROFILE_MAX_SUM (INT64_C(1) << 60)
 
 MUST_CHECK struct error *profile_validate(const struct profile *profile);
+
+/* Only the limit on sums, which is quick, for a profile whose ids are right by construction. */
+MUST_CHECK struct error *profile_validate_sums(const struct profile *profile);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("commands", "profiles", "recorders", "recordings", "stepping")
+pytest.register_assert_rewrite("commands", "imports", "profiles", "recorders", "recordings", "stepping")
 
 from commands import TACHO  # noqa: E402
 from programs import Builder  # noqa: E402

@@ -32,8 +32,8 @@ static void callgrind_deinit(struct callgrind *reader) {
 }
 
 /* Positions that the line leaves out stay as they are. */
-static inline struct error *parse_position(const struct callgrind *reader, const char **cursor,
-                                           struct position *position) {
+static inline __attribute__((always_inline)) struct error *
+parse_position(const struct callgrind *reader, const char **cursor, struct position *position) {
     const char *text = *cursor;
     for (size_t column = 0; column < reader->header.position_count && *text; column++) {
         uint64_t *value = &position->of[reader->header.positions[column]];
@@ -57,8 +57,8 @@ static struct location location_at(const struct position *position, function_id 
 }
 
 /* Costs that the line leaves out are 0. */
-static inline struct error *add_costs(const struct callgrind *reader, const char *text, struct cost_columns *costs,
-                                      size_t row) {
+static inline __attribute__((always_inline)) struct error *add_costs(const struct callgrind *reader, const char *text,
+                                                                     struct cost_columns *costs, size_t row) {
     for (size_t column = 0; column < reader->header.event_count; column++) {
         const char *word = text;
         bool negative = *text == '-';
@@ -90,16 +90,33 @@ static struct error *add_edge(struct callgrind *reader, const struct location *s
     return *costs ? add_costs(reader, costs, &profile->self_costs, graph_self_row(&reader->rows, site)) : NULL;
 }
 
-static struct error *take_costs(struct callgrind *reader, const char *text) {
-    struct profile *profile = reader->import->profile;
+/* Settles whose costs come next. */
+static inline struct error *begin_costs(struct callgrind *reader) {
     struct callgrind_names *names = &reader->names;
     if (!reader->header.event_count)
         return error_create("costs come before the events: line");
     if (reader->header.changed)
         reader->rows.section = callgrind_section(&reader->header, reader->import);
     if (names->function == NOT_GIVEN)
-        names->function = callgrind_function(names, profile, reader->header.creator, names->current);
+        names->function = callgrind_function(names, reader->import->profile, reader->header.creator, names->current);
     reader->header.summary.covers_all = reader->header.totals.covers_all = false;
+    return NULL;
+}
+
+/* tacho's own export states each function's inclusive costs in a comment. */
+static struct error *take_comment(struct callgrind *reader, const char *text) {
+    if (reader->header.creator != CREATOR_TACHO || !scan_text(&text, "# inclusive: "))
+        return NULL;
+    TRY(begin_costs(reader));
+    struct profile *profile = reader->import->profile;
+    struct function_total total = {reader->rows.section.thread, reader->rows.section.part, reader->names.function};
+    return add_costs(reader, text, &profile->total_costs, array_push(&profile->totals, total));
+}
+
+static struct error *take_costs(struct callgrind *reader, const char *text) {
+    struct profile *profile = reader->import->profile;
+    const struct callgrind_names *names = &reader->names;
+    TRY(begin_costs(reader));
 
     /* Callgrind itself counts relative positions from the last self cost, and not from a call's or a jump's site. */
     struct position aside;
@@ -187,8 +204,10 @@ static struct error *take_line(void *reader, char *line) {
         line++;
     if (is_digit(*line) || *line == '+' || *line == '-' || *line == '*')
         return take_costs(reader, line);
+    if (*line == '#')
+        return take_comment(reader, line);
     /* Xdebug puts a rule of equals signs between the runs that it appends to one file. */
-    return !*line || *line == '#' || starts_with(line, "====") ? NULL : take_keyed_line(reader, line);
+    return !*line || starts_with(line, "====") ? NULL : take_keyed_line(reader, line);
 }
 
 struct error *callgrind_read(struct import *import) {
@@ -202,9 +221,13 @@ struct error *callgrind_read(struct import *import) {
     if (reader.subject != SUBJECT_SELF)
         import_doubt_end(import, "its last call or jump has no line of costs");
     /* What follows adds costs up, and must not overflow. */
-    TRY(profile_validate(import->profile));
+    TRY(profile_validate_sums(import->profile));
     callgrind_finish_header(&reader.header, import);
     callgrind_match_callees(&reader.names, import->profile);
-    add_function_totals(import->profile, import->name, reader.header.creator == CREATOR_TACHO);
+    /* The stated totals of a cut file would pass what is left of its costs. */
+    if (!reader.header.totals.covers_all || reader.header.creator != CREATOR_TACHO)
+        profile_clear_table(import->profile, TABLE_TOTALS);
+    if (!import->profile->totals.count)
+        add_function_totals(import->profile, import->name);
     return NULL;
 }

@@ -194,6 +194,8 @@ static void drop_only_part(struct profile *profile) {
         call->part = 0;
     array_for_each (jump, &profile->jumps)
         jump->part = 0;
+    array_for_each (total, &profile->totals)
+        total->part = 0;
     profile_clear_table(profile, TABLE_PARTS);
 }
 

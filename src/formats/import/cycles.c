@@ -14,7 +14,6 @@ struct graph {
     ARRAY(struct edge) edges;
     uint32_t *component;
     bool *is_bound; /* by function: its cost may be too high */
-    bool outermost_only;
 };
 
 /* One event's costs at a vertex. "Inner" calls stay within a cycle, and calls of a function to itself are left out. */
@@ -37,7 +36,8 @@ static void graph_deinit(struct graph *graph) {
     free(graph->is_bound);
 }
 
-static uint32_t vertex_at(struct graph *graph, thread_id thread, part_id part, location_id location, uint32_t likely) {
+static inline __attribute__((always_inline)) uint32_t vertex_at(struct graph *graph, thread_id thread, part_id part,
+                                                                location_id location, uint32_t likely) {
     struct profile *profile = graph->profile;
     function_id function = profile->locations.items[location].function;
     if (likely < profile->totals.count) {
@@ -110,14 +110,14 @@ static int64_t larger(int64_t left, int64_t right) {
     return left > right ? left : right;
 }
 
-static int64_t member_cost(const struct graph *graph, const struct flow *flow, const struct flow *cycle, bool *exact) {
+static int64_t member_cost(const struct flow *flow, const struct flow *cycle, bool *exact) {
     int64_t own = flow->self + flow->outer_out;
     int64_t called = flow->outer_in + flow->inner_in;
     /* What no caller explains was spent with a member at the root of the stack. */
     int64_t cycle_as_root = larger(cycle->cycle_cost - cycle->cycle_in, 0);
     int64_t as_root = smaller(larger(own + flow->inner_out - called, 0), cycle_as_root);
     int64_t cost = larger(own, smaller(called + as_root, cycle->cycle_cost));
-    *exact = cost <= larger(own, flow->outer_in) || (graph->outermost_only && !cycle_as_root);
+    *exact = cost <= larger(own, flow->outer_in);
     return cost;
 }
 
@@ -158,7 +158,7 @@ static bool settle_event(struct graph *graph, event_id event) {
     for (size_t vertex = 0; vertex < profile->totals.count; vertex++) {
         struct flow *flow = &flows[vertex];
         bool exact = true;
-        int64_t cost = flow->in_cycle        ? member_cost(graph, flow, &flows[graph->component[vertex]], &exact)
+        int64_t cost = flow->in_cycle        ? member_cost(flow, &flows[graph->component[vertex]], &exact)
                        : flow->has_own_facts ? flow->self + flow->outer_out
                                              : flow->outer_in;
         int64_t ceiling = ceilings[graph->section.items[vertex]];
@@ -172,8 +172,8 @@ static bool settle_event(struct graph *graph, event_id event) {
     return overdrawn;
 }
 
-void add_function_totals(struct profile *profile, const char *file, bool outermost_only) {
-    CLEANUP(graph_deinit) struct graph graph = {.profile = profile, .outermost_only = outermost_only};
+void add_function_totals(struct profile *profile, const char *file) {
+    CLEANUP(graph_deinit) struct graph graph = {.profile = profile};
     /* With no calls, as from cachegrind, only self costs are known. */
     if (!profile->calls.count)
         return;

@@ -8,6 +8,5 @@
 
 #include "profile/profile.h"
 
-/* The profile must be valid and have no totals. `outermost_only` says that the file, like our own model, credits a call
- * only where it opens its callee's outermost activation. Doubts become warnings that name the file. */
-void add_function_totals(struct profile *profile, const char *file, bool outermost_only);
+/* The profile must be valid and have no totals. Doubts become warnings that name the file. */
+void add_function_totals(struct profile *profile, const char *file);

@@ -1,5 +1,7 @@
 #include "formats/import/graph_rows.h"
 
+enum { UNCHECKED_BYTES = 16 << 20 };
+
 void graph_rows_deinit(struct graph_rows *rows) {
     array_deinit(&rows->marks);
     map_deinit(&rows->selves);
@@ -44,9 +46,15 @@ static bool passes_mark(struct graph_rows *rows, const struct location *location
     return true;
 }
 
-/* Hashing is most of the cost of reading, and two habits of writers avoid it. They go through a function in order, and
- * a place past all earlier ones must be new; it is left out of the map, so a place has at most two rows. And those that
- * write a record for every call repeat its lines in the same order. */
+static bool can_afford_repeat(struct graph_rows *rows) {
+    rows->unchecked_bytes +=
+        sizeof(struct self_cost) + sizeof(struct location) + rows->profile->events.count * sizeof(int64_t);
+    return rows->unchecked_bytes <= UNCHECKED_BYTES;
+}
+
+/* Hashing would be most of the cost of reading, and rows with one key are summed anyway. So the map is a last resort.
+ * Writers mostly go through a function in order, and a place past all earlier ones must be new. Those that write a
+ * record for every call repeat its lines in the same order. And a fixed amount of memory may go to repeats. */
 static size_t find_self_row(struct graph_rows *rows, const struct location *location) {
     size_t fresh = rows->profile->selves.count;
     if (passes_mark(rows, location))
@@ -54,6 +62,8 @@ static size_t find_self_row(struct graph_rows *rows, const struct location *loca
     for (size_t row = rows->last_self; row < fresh && row <= rows->last_self + 1; row++)
         if (is_self_row(rows, row, location))
             return row;
+    if (can_afford_repeat(rows))
+        return fresh;
     /* Different facts with one hash take the next free key. */
     for (uint64_t key = hash_location(hash_mix(section_key(rows)), location);; key++) {
         size_t row = map_get_or_set(&rows->selves, key, fresh);

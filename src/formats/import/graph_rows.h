@@ -22,6 +22,7 @@ struct graph_rows {
     ARRAY(struct high_mark) marks; /* by function */
     struct map selves, calls, jumps;
     size_t last_self;
+    uint64_t unchecked_bytes;
 };
 
 void graph_rows_deinit(struct graph_rows *rows);

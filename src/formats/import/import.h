@@ -59,6 +59,10 @@ MUST_CHECK static inline struct error *import_add(int64_t *sum, int64_t term) {
 MUST_CHECK static inline struct error *import_add_cost(struct cost_columns *costs, event_id event, size_t row,
                                                        int64_t cost) {
     __auto_type column = &costs->by_event[event];
+    if (row == column->count && cost >= 0 && cost <= PROFILE_MAX_SUM) {
+        array_push(column, cost);
+        return NULL;
+    }
     while (column->count <= row)
         array_push(column, ABSENT);
     return import_add(&column->items[row], cost);
