@@ -33,3 +33,6 @@ bool filter_is_empty(const struct filter *filter);
 /* Narrows the profile in place, and adds a warning where the result is not exact. Functions and locations keep their
  * ids. It is an error if a value matches nothing, or if no cost is left; the profile is then fit only to destroy. */
 MUST_CHECK struct error *filter_profile(const struct filter *filter, struct profile *profile);
+
+/* Whether the text is a list such as "1,4-7". `listed` gets whether it holds the number. */
+bool filter_read_numbers(const char *list, int64_t number, bool *listed);

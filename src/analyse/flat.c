@@ -121,6 +121,17 @@ static void keep_named_rows(struct flat *flat, const struct profile *profile, co
     flat->rows.count = kept;
 }
 
+static int64_t sum_of_sizes(const struct cost_columns *costs, event_id event) {
+    int64_t sum = 0;
+    array_for_each (cost, &costs->by_event[event])
+        sum += llabs(cost_or_zero(*cost));
+    return sum;
+}
+
+int64_t profile_whole(const struct profile *profile, event_id event) {
+    return sum_of_sizes(&profile->self_costs, event) + sum_of_sizes(&profile->sample_costs, event);
+}
+
 void flat_init(struct flat *flat, const struct profile *profile) {
     *flat = (struct flat){0};
     create_rows(flat, profile);
@@ -128,6 +139,7 @@ void flat_init(struct flat *flat, const struct profile *profile) {
     CLEANUP_FREE bool *estimated = must_calloc(profile->functions.count, sizeof *estimated);
     add_graph_functions(flat, profile, named);
     for (event_id event = 0; event < profile->events.count; event++) {
+        flat->wholes[event] = profile_whole(profile, event);
         add_graph_costs(flat, profile, event);
         estimate_missing_totals(flat, profile, event, estimated);
     }
@@ -142,6 +154,12 @@ void flat_deinit(struct flat *flat) {
     free(flat->storage);
 }
 
+void flat_cap(struct flat *flat, size_t events) {
+    array_for_each (row, &flat->rows)
+        for (event_id event = 0; event < events; event++)
+            cost_cap(&row->inclusive[event], flat->wholes[event]);
+}
+
 struct sort_key {
     event_id event;
     enum flat_order order;
@@ -151,10 +169,12 @@ static int compare_rows(const void *left_row, const void *right_row, void *conte
     const struct flat_row *left = left_row;
     const struct flat_row *right = right_row;
     const struct sort_key *key = context;
-    int by_self = COMPARE(right->self[key->event], left->self[key->event]);
-    int by_inclusive = COMPARE(right->inclusive[key->event], left->inclusive[key->event]);
+    int by_self = COMPARE(cost_size(right->self[key->event]), cost_size(left->self[key->event]));
+    int by_inclusive = COMPARE(cost_size(right->inclusive[key->event]), cost_size(left->inclusive[key->event]));
     /* Of two with one inclusive cost, the one with less of its own is the likelier caller. */
-    int order = key->order == BY_SELF ? by_self ?: by_inclusive : by_inclusive ?: -by_self;
+    int order = key->order == BY_INCLUSIVE ? by_inclusive ?: -by_self : by_self ?: by_inclusive;
+    if (key->order == BY_CALLS)
+        order = COMPARE(right->calls, left->calls) ?: order;
     return order ?: COMPARE(left->function, right->function);
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-/* For each node, whether its function is already on the stack above it. The caller frees the result. */
-static bool *find_recursive_nodes(const struct profile *profile) {
+/* For each node, whether its item is already on the stack above it. The caller frees the result. */
+static bool *find_recursive_nodes(const struct profile *profile, const uint32_t *items, size_t item_count) {
     size_t count = profile->nodes.count;
     CLEANUP_FREE node_id *next_child = must_calloc(count, sizeof *next_child);
     CLEANUP_FREE node_id *sibling = must_calloc(count, sizeof *sibling);
@@ -13,16 +13,16 @@ static bool *find_recursive_nodes(const struct profile *profile) {
         next_child[parent] = node;
     }
 
-    CLEANUP_FREE uint32_t *activations = must_calloc(profile->functions.count, sizeof *activations);
+    CLEANUP_FREE uint32_t *activations = must_calloc(item_count, sizeof *activations);
     bool *recursive = must_calloc(count, sizeof *recursive);
     for (node_id node = 0; node || next_child[node];) {
         node_id child = next_child[node];
         if (child) {
             next_child[node] = sibling[child];
-            recursive[child] = activations[node_function(profile, child)]++ > 0;
+            recursive[child] = activations[items[profile->nodes.items[child].location]]++ > 0;
             node = child;
         } else {
-            activations[node_function(profile, node)]--;
+            activations[items[profile->nodes.items[node].location]]--;
             node = profile->nodes.items[node].parent;
         }
     }
@@ -52,6 +52,14 @@ static void sum_event(struct node_costs *costs, const struct profile *profile, e
 }
 
 void node_costs_init(struct node_costs *costs, const struct profile *profile) {
+    CLEANUP_FREE function_id *functions = must_calloc(profile->locations.count, sizeof *functions);
+    for (node_id node = 0; node < profile->nodes.count; node++)
+        functions[profile->nodes.items[node].location] = node_function(profile, node);
+    node_costs_init_by(costs, profile, functions, profile->functions.count);
+}
+
+void node_costs_init_by(struct node_costs *costs, const struct profile *profile, const uint32_t *items,
+                        size_t item_count) {
     *costs = (struct node_costs){0};
     array_resize(&costs->sampled, profile->nodes.count);
     array_for_each (sample, &profile->samples) {
@@ -60,7 +68,7 @@ void node_costs_init(struct node_costs *costs, const struct profile *profile) {
              above = profile->nodes.items[above].parent)
             costs->sampled.items[above] = true;
     }
-    CLEANUP_FREE bool *recursive = find_recursive_nodes(profile);
+    CLEANUP_FREE bool *recursive = find_recursive_nodes(profile, items, item_count);
     for (event_id event = 0; event < profile->events.count; event++)
         if (profile->sample_costs.by_event[event].count)
             sum_event(costs, profile, event, recursive);

@@ -14,6 +14,9 @@ struct node_costs {
 };
 
 void node_costs_init(struct node_costs *costs, const struct profile *profile);
+/* The same for items other than functions: `items` is by location, and each is below `item_count`. */
+void node_costs_init_by(struct node_costs *costs, const struct profile *profile, const uint32_t *items,
+                        size_t item_count);
 void node_costs_deinit(struct node_costs *costs);
 
 static inline function_id node_function(const struct profile *profile, node_id node) {

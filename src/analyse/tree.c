@@ -28,12 +28,6 @@ uint32_t tree_child(struct tree *tree, uint32_t parent, function_id function) {
     return child;
 }
 
-uint32_t tree_find_on_path(const struct tree *tree, uint32_t node, function_id function) {
-    while (node && tree->nodes.items[node].function != function)
-        node = tree->nodes.items[node].parent;
-    return node;
-}
-
 static void add_costs(const struct tree *tree, int64_t *sums, const int64_t *costs) {
     for (size_t event = 0; event < tree->events; event++)
         sums[event] += costs[event];
@@ -63,14 +57,36 @@ static void add_stacks(struct tree *tree, const struct profile *profile) {
     }
 }
 
+static void put_in_order(struct tree *tree, event_id event);
+
+/* What a node on the source's path changed of the folded path. */
+struct fold_step {
+    uint32_t node;
+    uint32_t depth; /* in the folded path, from 1 */
+    uint32_t old_row;
+    uint32_t old_depth;
+};
+
 /* Copies self costs to a tree in which a call to a function that is on the path goes back to it. */
-static void fold_recursion(struct tree *folded, const struct tree *source) {
-    CLEANUP_FREE uint32_t *rows = must_calloc(source->nodes.count, sizeof *rows);
-    for (size_t id = 1; id < source->nodes.count; id++) {
-        const struct tree_node *node = &source->nodes.items[id];
-        uint32_t parent = rows[node->parent];
-        rows[id] = tree_find_on_path(folded, parent, node->function) ?: tree_child(folded, parent, node->function);
-        add_costs(folded, tree_self(folded, rows[id]), tree_self(source, id));
+static void fold_recursion(struct tree *folded, const struct tree *source, size_t functions) {
+    CLEANUP_FREE uint32_t *path = must_calloc(source->nodes.count + 1, sizeof *path);
+    CLEANUP_FREE uint32_t *depths = must_calloc(functions, sizeof *depths); /* stale unless the path agrees */
+    CLEANUP_ARRAY ARRAY(struct fold_step) steps = {0};
+    array_for_each (id, &source->order) {
+        const struct tree_node *node = &source->nodes.items[*id];
+        while (steps.count > node->depth) {
+            const struct fold_step *step = &steps.items[--steps.count];
+            path[step->depth] = step->old_row;
+            depths[source->nodes.items[step->node].function] = step->old_depth;
+        }
+        uint32_t above = steps.count ? steps.items[steps.count - 1].depth : 0;
+        uint32_t known = depths[node->function];
+        bool on_path = known && known <= above && folded->nodes.items[path[known]].function == node->function;
+        uint32_t depth = on_path ? known : above + 1;
+        array_push(&steps, (struct fold_step){*id, depth, path[depth], known});
+        path[depth] = tree_child(folded, path[depth - 1], node->function);
+        depths[node->function] = depth;
+        add_costs(folded, tree_self(folded, path[depth]), tree_self(source, *id));
     }
 }
 
@@ -81,21 +97,37 @@ static bool has_self_cost(const struct tree *tree, uint32_t node) {
     return false;
 }
 
-static void add_inverted_stacks(struct tree *tree, const struct profile *profile) {
+/* A stack on its way from its innermost frame to its outermost. */
+struct climber {
+    uint32_t leaf;
+    uint32_t frame;
+    uint32_t row;
+};
+
+/* A level at a time, so that a row's cost is known before the rows under it are built. */
+static void add_inverted_stacks(struct tree *tree, const struct profile *profile, event_id event) {
     CLEANUP_TREE struct tree top_down = empty_tree(tree->events);
     CLEANUP_TREE struct tree folded = empty_tree(tree->events);
     add_stacks(&top_down, profile);
-    fold_recursion(&folded, &top_down);
-    for (uint32_t leaf = 1; leaf < folded.nodes.count; leaf++) {
-        if (!has_self_cost(&folded, leaf))
-            continue;
-        uint32_t row = 0;
-        for (uint32_t frame = leaf; frame; frame = folded.nodes.items[frame].parent) {
-            row = tree_child(tree, row, folded.nodes.items[frame].function);
-            add_costs(tree, tree_inclusive(tree, row), tree_self(&folded, leaf));
-            if (frame == leaf)
-                add_costs(tree, tree_self(tree, row), tree_self(&folded, leaf));
+    put_in_order(&top_down, event);
+    fold_recursion(&folded, &top_down, profile->functions.count);
+    CLEANUP_ARRAY ARRAY(struct climber) climbers = {0};
+    for (uint32_t leaf = 1; leaf < folded.nodes.count; leaf++)
+        if (has_self_cost(&folded, leaf))
+            array_push(&climbers, (struct climber){leaf, leaf, 0});
+    while (climbers.count) {
+        array_for_each (climber, &climbers) {
+            climber->row = tree_child(tree, climber->row, folded.nodes.items[climber->frame].function);
+            add_costs(tree, tree_inclusive(tree, climber->row), tree_self(&folded, climber->leaf));
+            if (climber->frame == climber->leaf)
+                add_costs(tree, tree_self(tree, climber->row), tree_self(&folded, climber->leaf));
+            climber->frame = folded.nodes.items[climber->frame].parent;
         }
+        size_t kept = 0;
+        array_for_each (climber, &climbers)
+            if (climber->frame && llabs(tree_inclusive(tree, climber->row)[event]) >= tree->least)
+                climbers.items[kept++] = *climber;
+        climbers.count = kept;
     }
 }
 
@@ -108,8 +140,8 @@ static int compare_nodes(const void *left_id, const void *right_id, void *contex
     const struct ranking *ranking = context;
     uint32_t left = *(const uint32_t *)left_id;
     uint32_t right = *(const uint32_t *)right_id;
-    int order = COMPARE(tree_inclusive(ranking->tree, right)[ranking->event],
-                        tree_inclusive(ranking->tree, left)[ranking->event]);
+    int order = COMPARE(llabs(tree_inclusive(ranking->tree, right)[ranking->event]),
+                        llabs(tree_inclusive(ranking->tree, left)[ranking->event]));
     return order ?: COMPARE(left, right);
 }
 
@@ -138,7 +170,13 @@ static void put_in_order(struct tree *tree, event_id event) {
 
 void tree_init(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
                enum tree_direction direction) {
+    tree_init_pruned(tree, profile, flat, event, direction, 0);
+}
+
+void tree_init_pruned(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
+                      enum tree_direction direction, int64_t least) {
     *tree = empty_tree(profile->events.count);
+    tree->least = least;
     if (!tree->events)
         return;
     tree->estimated = profile->self_costs.by_event[event].count > 0;
@@ -147,6 +185,6 @@ void tree_init(struct tree *tree, const struct profile *profile, const struct fl
     else if (direction == TOP_DOWN)
         add_stacks(tree, profile);
     else
-        add_inverted_stacks(tree, profile);
+        add_inverted_stacks(tree, profile, event);
     put_in_order(tree, event);
 }

@@ -23,6 +23,7 @@ struct tree {
     ARRAY(struct tree_node) nodes; /* node 0 is above the roots */
     ARRAY(uint32_t) order;         /* depth first, the costliest child first */
     bool estimated;                /* from call edges, since the profile has no stacks of the event */
+    int64_t least;
     size_t events;
     ARRAY(int64_t) costs;
     struct map children; /* by parent and function */
@@ -30,6 +31,9 @@ struct tree {
 
 void tree_init(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
                enum tree_direction direction);
+/* A row that costs less than `least` may lack the rows under it. That saves building what will not be shown. */
+void tree_init_pruned(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
+                      enum tree_direction direction, int64_t least);
 void tree_deinit(struct tree *tree);
 
 /* Both are by event, and move when the tree grows. Bottom-up, only roots have self cost. */
@@ -45,5 +49,3 @@ static inline int64_t *tree_inclusive(const struct tree *tree, uint32_t node) {
 
 /* Adds the child, with no cost, if it is new. */
 uint32_t tree_child(struct tree *tree, uint32_t parent, function_id function);
-/* The node or its ancestor that is of this function, or 0. */
-uint32_t tree_find_on_path(const struct tree *tree, uint32_t node, function_id function);

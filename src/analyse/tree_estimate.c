@@ -9,10 +9,12 @@ enum { MOST_NODES = 4 << 20 };
 struct vertex {
     const struct flat_row *row;
     ARRAY(const struct site *) edges; /* that lead away from the root */
+    bool on_path;
 };
 
 struct estimator {
     struct tree *tree;
+    const struct flat *flat;
     event_id event;
     enum tree_direction direction;
     struct sites sites;
@@ -26,11 +28,22 @@ static void estimator_deinit(struct estimator *estimator) {
     array_deinit(&estimator->vertices);
 }
 
-/* The share of `cost` that `part` is of `whole`, and never more than all of it. */
-static int64_t share_of(int64_t cost, int64_t part, int64_t whole) {
-    if (cost <= 0 || part <= 0 || whole <= 0)
+/* Between zero and `most`; but where costs can be negative a part may pass its whole, and only 100% bounds it. */
+static int64_t bounded(const struct estimator *estimator, event_id event, __int128 cost, int64_t most) {
+    int64_t least = 0;
+    if (flat_has_negatives(estimator->flat, event)) {
+        most = estimator->flat->wholes[event];
+        least = -most;
+    }
+    return cost < least ? least : cost > most ? most : (int64_t)cost;
+}
+
+/* The share of `cost` that `part` is of `whole`. */
+static int64_t share_of(const struct estimator *estimator, event_id event, int64_t cost, int64_t part, int64_t whole) {
+    if (!cost_or_zero(whole))
         return 0;
-    return part >= whole ? cost : (int64_t)(((__int128)cost * part + whole / 2) / whole);
+    __int128 product = (__int128)cost * cost_or_zero(part);
+    return bounded(estimator, event, (product + (product < 0 ? -1 : 1) * (llabs(whole) / 2)) / whole, cost);
 }
 
 /* Top-down, a root has what its callers do not account for. */
@@ -43,13 +56,15 @@ static void add_roots(struct estimator *estimator, const struct flat *flat) {
     array_for_each (row, &flat->rows) {
         int64_t *costs = &incoming[row->function * tree->events];
         for (event_id event = 0; event < tree->events; event++)
-            costs[event] = estimator->direction == TOP_DOWN ? cost_or_zero(row->inclusive[event]) - costs[event]
-                                                            : cost_or_zero(row->self[event]);
-        if (costs[estimator->event] <= 0)
+            costs[event] = bounded(estimator, event,
+                                   estimator->direction == TOP_DOWN ? cost_or_zero(row->inclusive[event]) - costs[event]
+                                                                    : cost_or_zero(row->self[event]),
+                                   flat->wholes[event]);
+        if (!costs[estimator->event])
             continue;
         uint32_t root = tree_child(tree, 0, row->function);
         for (event_id event = 0; event < tree->events; event++)
-            tree_inclusive(tree, root)[event] = costs[event] > 0 ? costs[event] : 0;
+            tree_inclusive(tree, root)[event] = costs[event];
     }
 }
 
@@ -59,14 +74,14 @@ static void expand(struct estimator *estimator, uint32_t node) {
     array_for_each (edge, &vertex->edges) {
         const struct site *site = *edge;
         function_id other = estimator->direction == TOP_DOWN ? site->callee : site->function;
-        if (tree_find_on_path(tree, node, other))
+        if (estimator->vertices.items[other].on_path)
             continue;
         uint32_t child = tree_child(tree, node, other);
         for (event_id event = 0; event < tree->events; event++) {
             int64_t whole = tree_inclusive(tree, node)[event];
-            int64_t sum =
-                tree_inclusive(tree, child)[event] + share_of(whole, site->costs[event], vertex->row->inclusive[event]);
-            tree_inclusive(tree, child)[event] = sum < whole ? sum : whole;
+            int64_t sum = tree_inclusive(tree, child)[event] +
+                          share_of(estimator, event, whole, site->costs[event], vertex->row->inclusive[event]);
+            tree_inclusive(tree, child)[event] = bounded(estimator, event, sum, whole);
         }
     }
 }
@@ -78,27 +93,46 @@ static void set_self_cost(const struct estimator *estimator, uint32_t id) {
     for (event_id event = 0; event < tree->events; event++) {
         int64_t cost = tree_inclusive(tree, id)[event];
         if (estimator->direction == TOP_DOWN)
-            tree_self(tree, id)[event] = share_of(cost, row->self[event], row->inclusive[event]);
+            tree_self(tree, id)[event] = share_of(estimator, event, cost, row->self[event], row->inclusive[event]);
         else if (!node->parent)
             tree_self(tree, id)[event] = cost;
     }
 }
 
+/* Depth first, so that it is known at once which functions are on the path. */
+static void grow(struct estimator *estimator, int64_t least) {
+    struct tree *tree = estimator->tree;
+    CLEANUP_ARRAY ARRAY(uint32_t) pending = {0};
+    CLEANUP_ARRAY ARRAY(function_id) path = {0};
+    for (uint32_t queued = 1;;) {
+        while (queued < tree->nodes.count)
+            array_push(&pending, queued++);
+        if (!pending.count)
+            return;
+        uint32_t id = pending.items[--pending.count];
+        struct tree_node node = tree->nodes.items[id];
+        while (path.count > node.depth)
+            estimator->vertices.items[path.items[--path.count]].on_path = false;
+        array_push(&path, node.function);
+        estimator->vertices.items[node.function].on_path = true;
+        set_self_cost(estimator, id);
+        if (llabs(tree_inclusive(tree, id)[estimator->event]) >= least && tree->nodes.count < MOST_NODES)
+            expand(estimator, id);
+    }
+}
+
 void tree_estimate(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
                    enum tree_direction direction) {
-    CLEANUP(estimator_deinit) struct estimator estimator = {.tree = tree, .event = event, .direction = direction};
+    CLEANUP(estimator_deinit)
+    struct estimator estimator = {.tree = tree, .flat = flat, .event = event, .direction = direction};
     sites_init(&estimator.sites, profile, CALLS_BY_LINE);
     array_resize(&estimator.vertices, profile->functions.count);
     array_for_each (row, &flat->rows)
         estimator.vertices.items[row->function].row = row;
     array_for_each (site, &estimator.sites.rows)
-        if (site->costs[event] > 0)
+        if (cost_or_zero(site->costs[event]))
             array_push(&estimator.vertices.items[direction == TOP_DOWN ? site->function : site->callee].edges, site);
     add_roots(&estimator, flat);
-    for (uint32_t node = 1; node < tree->nodes.count; node++) {
-        set_self_cost(&estimator, node);
-        if (tree_inclusive(tree, node)[event] > flat->totals[event] / TREE_ESTIMATE_RESOLUTION &&
-            tree->nodes.count < MOST_NODES)
-            expand(&estimator, node);
-    }
+    int64_t resolution = flat->wholes[event] / TREE_ESTIMATE_RESOLUTION + 1;
+    grow(&estimator, tree->least > resolution ? tree->least : resolution);
 }

@@ -1,44 +1,80 @@
 /* tacho report */
 #include "present/report.h"
 
-#include <ctype.h>
 #include <string.h>
 
+#include "analyse/inlines.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/messages.h"
-#include "cli/output.h"
+#include "cli/pager.h"
 
 enum {
     OPTION_VIEW = FIRST_LONG_ONLY_KEY,
     OPTION_JSON,
+    OPTION_CSV,
     OPTION_FUNCTION,
-    OPTION_OBJECT,
+    OPTION_INLINES,
+    OPTION_SORT,
     OPTION_BOTTOM_UP,
-    OPTION_THRESHOLD
+    OPTION_THRESHOLD,
+    OPTION_FULL_NAMES,
+    OPTION_NO_PAGER,
 };
 
 static const struct option_spec options[] = {
-    {OPTION_VIEW, "view", "NAME", "flat (the default), graph, tree, threads, objects or usage"},
-    {'e', "event", "EVENT", "the event to show and sort by (default: the first)"},
-    {OPTION_FUNCTION, "function", "NAME", "only this function; takes wildcards, and may be repeated"},
-    {OPTION_OBJECT, "object", "NAME", "only the functions of this executable or library; likewise"},
+    {OPTION_VIEW, "view", "NAME", "flat (the default), graph, tree, lines, threads, objects or usage"},
+    {'e', "event", "EVENT,...", "the events to show; the first orders the rows"},
+    {OPTION_FUNCTION, "function", "NAME", "only this function's rows; takes wildcards, and may be repeated"},
+    FILTER_OPTIONS,
+    {OPTION_INLINES, "inlines", NULL, "show inlined code as functions of its own"},
+    {OPTION_SORT, "sort", "KEY", "self, inclusive, calls or name"},
     {OPTION_BOTTOM_UP, "bottom-up", NULL, "start the tree at the costly functions, and go on to their callers"},
-    {OPTION_THRESHOLD, "threshold", "PERCENT", "the least cost that the tree shows as text (default: 0.5)"},
+    {OPTION_THRESHOLD, "threshold", "PERCENT", "the least cost that text shows (default: 0.5 in a tree, else 0)"},
     {'n', "limit", "COUNT", "the most functions or rows to show as text; 0 for all"},
+    {OPTION_FULL_NAMES, "full-names", NULL, "never shorten a name to fit the terminal"},
+    {OPTION_NO_PAGER, "no-pager", NULL, "never page long text"},
     {OPTION_JSON, "json", NULL, "print every row as JSON"},
+    {OPTION_CSV, "csv", NULL, "print every row as CSV"},
     {0},
 };
 
+static const char *const sort_names[] = {
+    [SORT_SELF] = "self", [SORT_INCLUSIVE] = "inclusive", [SORT_CALLS] = "calls", [SORT_NAME] = "name"};
+
 struct request {
     const struct view *view;
-    const char *event;
+    const char *events;
     ARRAY(const char *) functions;
     ARRAY(const char *) objects;
+    struct filter_request filters;
+    char *filter_words; /* as they were given */
+    enum report_sort sort;
     size_t limit;     /* 0 if not given */
     double threshold; /* negative if not given */
+    bool inlines;
     bool bottom_up;
+    bool full_names;
+    bool no_pager;
     bool json;
+    bool csv;
 };
+
+static void request_deinit(struct request *request) {
+    array_deinit(&request->functions);
+    array_deinit(&request->objects);
+    filter_request_deinit(&request->filters);
+    free(request->filter_words);
+}
+
+static enum report_sort parse_sort(const struct arguments *arguments) {
+    for (enum report_sort sort = SORT_SELF; sort < LENGTH_OF(sort_names); sort++)
+        if (strcmp(sort_names[sort], arguments->value) == 0)
+            return sort;
+    usage_error(arguments, "--sort needs self, inclusive, calls or name, not '%s'", arguments->value);
+}
 
 static const struct view *parse_view(const struct arguments *arguments) {
     for (const struct view *view = views; view->name; view++)
@@ -47,20 +83,27 @@ static const struct view *parse_view(const struct arguments *arguments) {
     usage_error(arguments, "unknown view '%s'", arguments->value);
 }
 
-static size_t parse_limit(const struct arguments *arguments) {
-    char *end;
-    size_t limit = strtoul(arguments->value, &end, 10);
-    if (!isdigit((unsigned char)*arguments->value) || *end)
-        usage_error(arguments, "--limit needs a whole number, not '%s'", arguments->value);
-    return limit ?: SIZE_MAX;
+static void note_filter(struct request *request, const struct arguments *arguments, int key) {
+    const struct option_spec *option = options;
+    while (option->key != key)
+        option++;
+    CLEANUP_FREE char *before = request->filter_words;
+    CLEANUP_FREE char *value = shell_quote(arguments->value);
+    request->filter_words = must_asprintf("%s%s--%s %s", before ?: "", before ? " " : "", option->name, value);
 }
 
-static double parse_threshold(const struct arguments *arguments) {
-    char *end;
-    double percent = strtod(arguments->value, &end);
-    if (end == arguments->value || end[*end == '%'] || !(percent >= 0 && percent <= 100))
-        usage_error(arguments, "--threshold needs a percentage from 0 to 100, not '%s'", arguments->value);
-    return percent;
+static void check_request(const struct arguments *arguments, const struct request *request) {
+    const char *format = request->json ? "JSON" : request->csv ? "CSV" : NULL;
+    if (request->json && request->csv)
+        usage_error(arguments, "choose one of --json and --csv");
+    if (format && request->limit && request->limit != SIZE_MAX)
+        usage_error(arguments, "--limit is for text: %s always has every row", format);
+    if (format && request->threshold > 0)
+        usage_error(arguments, "--threshold is for text: %s always has every row", format);
+    if (request->bottom_up && strcmp(request->view->name, "tree") != 0)
+        usage_error(arguments, "--bottom-up is for --view tree");
+    if (request->sort && !(request->view->sorts & 1U << request->sort))
+        usage_error(arguments, "--view %s has no --sort %s", request->view->name, sort_names[request->sort]);
 }
 
 static void parse_request(struct arguments *arguments, struct request *request) {
@@ -68,63 +111,108 @@ static void parse_request(struct arguments *arguments, struct request *request) 
         if (key == OPTION_VIEW)
             request->view = parse_view(arguments);
         else if (key == 'e')
-            request->event = arguments->value;
+            request->events = arguments->value;
         else if (key == OPTION_FUNCTION)
             array_push(&request->functions, arguments->value);
-        else if (key == OPTION_OBJECT)
+        else if (key == FIRST_FILTER_KEY + FILTER_OBJECT) /* the same figures, but callers elsewhere keep their names */
             array_push(&request->objects, arguments->value);
-        else if (key == OPTION_BOTTOM_UP)
-            request->bottom_up = true;
+        else if (filter_take_option(&request->filters, arguments, key))
+            note_filter(request, arguments, key);
+        else if (key == OPTION_SORT)
+            request->sort = parse_sort(arguments);
         else if (key == OPTION_THRESHOLD)
-            request->threshold = parse_threshold(arguments);
+            request->threshold = option_percentage(arguments, "--threshold");
         else if (key == 'n')
-            request->limit = parse_limit(arguments);
-        else if (key == OPTION_JSON)
-            request->json = true;
+            request->limit = option_limit(arguments);
+        request->inlines |= key == OPTION_INLINES;
+        request->bottom_up |= key == OPTION_BOTTOM_UP;
+        request->full_names |= key == OPTION_FULL_NAMES;
+        request->no_pager |= key == OPTION_NO_PAGER;
+        request->json |= key == OPTION_JSON;
+        request->csv |= key == OPTION_CSV;
     }
-    if (request->json && request->limit && request->limit != SIZE_MAX)
-        usage_error(arguments, "--limit is for text: JSON always has every row");
-    if (request->json && request->threshold > 0)
-        usage_error(arguments, "--threshold is for text: JSON always has every row");
-    if ((request->bottom_up || request->threshold >= 0) && strcmp(request->view->name, "tree") != 0)
-        usage_error(arguments, "--%s is for --view tree", request->bottom_up ? "bottom-up" : "threshold");
+    check_request(arguments, request);
+}
+
+struct event_choice {
+    event_id ids[PROFILE_MAX_EVENTS];
+    size_t count;
+};
+
+static void add_event(struct event_choice *choice, event_id event) {
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->ids[i] == event)
+            return;
+    choice->ids[choice->count++] = event;
+}
+
+static struct error *choose_events(const struct profile *profile, const struct request *request,
+                                   struct event_choice *choice) {
+    event_id event = 0;
+    if (!request->events) {
+        /* A recording leads, even when it was merged into a count. */
+        add_event(choice, sampling_of(profile, event).cpu);
+        for (; request->csv && event < profile->events.count; event++)
+            add_event(choice, event);
+    } else if (profile_find_event(profile, request->events, &event)) { /* perf's names may hold commas */
+        add_event(choice, event);
+    } else {
+        CLEANUP_FREE char *list = must_strdup(request->events);
+        for (char *rest = list; rest; add_event(choice, event))
+            TRY(choose_event(profile, strsep(&rest, ","), &event));
+    }
+    return NULL;
+}
+
+static struct error *print_view(struct report *report, const struct request *request) {
+    struct pager pager;
+    TRY(pager_open(&pager, !request->no_pager && !request->json && !request->csv));
+    struct terminal *terminal = &pager.terminal;
+    if (request->json) {
+        request->view->print_json(report, terminal->stream);
+    } else if (request->csv) {
+        report_print_csv(report, request->view, terminal->stream);
+        array_for_each (warning, &report->warnings)
+            print_message("warning: %s", *warning);
+    } else {
+        terminal->whole_names = request->full_names;
+        bool limited = terminal->width && request->threshold < 0;
+        report->limit = request->limit ?: limited ? request->view->terminal_limit : SIZE_MAX;
+        request->view->print_text(report, terminal);
+    }
+    return pager_close(&pager);
 }
 
 static struct error *print_report(const struct arguments *arguments, const struct request *request) {
     CLEANUP_PROFILE struct profile *profile = NULL;
     TRY(load_profiles(arguments, NULL, &profile));
-    event_id event = 0;
-    if (request->event)
-        TRY(choose_event(profile, request->event, &event));
+    struct event_choice events = {0};
+    TRY(choose_events(profile, request, &events));
+    int64_t unfiltered_whole = request->filter_words ? profile_whole(profile, events.ids[0]) : 0;
+    TRY(filter_apply(&request->filters, &profile));
+    if (request->inlines)
+        profile_expand_inlines(profile);
+
     CLEANUP_REPORT struct report report;
-    report_init(&report, profile, event);
+    report_init(&report, profile, events.ids[0]);
+    for (size_t i = 1; i < events.count; i++)
+        array_push(&report.beside, events.ids[i]);
     array_for_each (pattern, &request->functions)
         TRY(report_choose(&report, *pattern));
     if (request->objects.count)
         TRY(report_choose_objects(&report, request->objects.items, request->objects.count));
+    report.filters = request->filter_words;
+    report.unfiltered_whole = unfiltered_whole;
     report.direction = request->bottom_up ? BOTTOM_UP : TOP_DOWN;
-    if (request->threshold >= 0)
-        report.threshold = request->threshold;
-
-    struct output output;
-    TRY(output_open(&output, NULL));
-    if (request->json) {
-        request->view->print_json(&report, output.stream);
-    } else {
-        struct terminal terminal = terminal_of(output.stream);
-        report.limit = request->limit ?: terminal.width ? request->view->terminal_limit : SIZE_MAX;
-        request->view->print_text(&report, &terminal);
-    }
-    return output_close(&output, NULL);
+    report.sort = request->sort;
+    report.threshold = request->threshold;
+    return print_view(&report, request);
 }
 
 static int run_report(struct arguments *arguments) {
-    struct request request = {.view = &views[0], .threshold = -1};
+    CLEANUP(request_deinit) struct request request = {.view = &views[0], .threshold = -1};
     parse_request(arguments, &request);
-    int status = exit_status_of(print_report(arguments, &request));
-    array_deinit(&request.functions);
-    array_deinit(&request.objects);
-    return status;
+    return exit_status_of(print_report(arguments, &request));
 }
 
 const struct command report_command = {

@@ -59,24 +59,28 @@ static void print_stacks(const struct sampling *sampling, const struct terminal 
     terminal_line(terminal, STYLE_BOLD, "Stacks:  ", "%s", facts);
 }
 
-static void print_cpu_time(const struct sampling *sampling, const struct terminal *terminal) {
+static void print_cpu_time(const struct report *report, const struct terminal *terminal) {
+    const struct sampling *sampling = &report->sampling;
     CLEANUP_FREE char *sampled = format_seconds(sampling->sampled_cpu);
     CLEANUP_FREE char *stackless = format_seconds(sampling->stackless_cpu);
     CLEANUP_FREE char *kernel_total = format_seconds(sampling->kernel_total);
     CLEANUP_FREE char *facts = must_asprintf("%s sampled", sampled);
     if (sampling->stackless_cpu)
         list_add(&facts, "%s more with no stack", stackless);
-    terminal_line(terminal, STYLE_BOLD, "CPU:     ", "%s; the kernel's own total is %s", facts,
-                  sampling->kernel_total == ABSENT ? "not known" : kernel_total);
+    if (report->filters)
+        terminal_line(terminal, STYLE_BOLD, "CPU:     ", "%s", facts);
+    else
+        terminal_line(terminal, STYLE_BOLD, "CPU:     ", "%s; the kernel's own total is %s", facts,
+                      sampling->kernel_total == ABSENT ? "not known" : kernel_total);
 }
 
 void print_sampling_facts(const struct report *report, const struct terminal *terminal) {
-    if (!report->sampling.recorded)
+    if (!report->sampling.recorded || report->profile->self_costs.by_event[report->event].count)
         return;
     print_samples(report, terminal);
     if (report->sampling.samples)
         print_stacks(&report->sampling, terminal);
-    print_cpu_time(&report->sampling, terminal);
+    print_cpu_time(report, terminal);
 }
 
 static void doubt_stacks(struct report *report) {
@@ -134,6 +138,8 @@ static const char *why_empty(const struct report *report) {
         return "it did not occur often enough to be sampled";
     if (report->flat.totals[sampling->wall])
         return "the program was only seen waiting; -e wall shows where";
+    if (report->filters)
+        return "the filters leave none";
     if (sampling->kernel_total == ABSENT)
         return "the recording stopped before any sample was written";
     if (sampling->kernel_total == 0)
@@ -145,7 +151,7 @@ static const char *why_empty(const struct report *report) {
 
 bool explain_if_empty(const struct report *report, const struct terminal *terminal) {
     const struct profile *profile = report->profile;
-    if (report->sampling.recorded && !report->flat.totals[report->event]) {
+    if (report->sampling.recorded && !report->flat.wholes[report->event]) {
         terminal_line(terminal, STYLE_PLAIN, "", "The profile holds no %s samples: %s.",
                       profile_text(profile, profile->events.items[report->event].name), why_empty(report));
         return true;

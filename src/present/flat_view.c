@@ -23,10 +23,10 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                                      bool fitted) {
     const struct profile *profile = report->profile;
     const struct function *function = &profile->functions.items[row->function];
-    int64_t total = report->flat.totals[report->event];
+    int64_t total = report->flat.wholes[report->event];
     int64_t self = row->self[report->event];
     int64_t inclusive = row->inclusive[report->event];
-    bool recorded = report->sampling.recorded;
+    bool recorded = report->sampling.recorded && !profile->self_costs.by_event[report->event].count;
     return (struct text_row){
         .cells =
             {
@@ -34,7 +34,7 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                 format_percent(self, total),
                 margin_cell(report, row->samples[report->event]),
                 format_bar(self, total),
-                recorded ? format_percent(cumulative, total) : NULL,
+                recorded && report->sort == SORT_SELF ? format_percent(cumulative, total) : NULL,
                 format_cost(profile, report->event, inclusive),
                 format_percent(inclusive, total),
                 recorded ? format_count(row->samples[report->event]) : NULL,
@@ -44,11 +44,12 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                 short_place(profile, function->file, function->line, fitted ? function->object : 0, 0),
                 short_place(profile, 0, 0, function->object, 0),
             },
+        .extra_cells = event_cells(report, row->self, row->inclusive),
         .suffix = must_strdup(label_qualifier(&report->labels, row->function)),
     };
 }
 
-void print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal) {
+struct row_count print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal) {
     CLEANUP_FREE char *self_title = cost_title(report, "Self");
     CLEANUP_FREE char *inclusive_title = cost_title(report, "Inclusive");
     const struct text_column columns[] = {
@@ -60,29 +61,31 @@ void print_flat_table(struct report *report, bool only_self_costs, const struct 
         {.title = inclusive_title, .drop_order = 3},
         {.title = "Incl.", .drop_order = 9},
         {.title = "Samples", .drop_order = 5},
-        {.title = "Calls", .drop_order = 7},
+        {.title = "Calls", .drop_order = report->sampling.recorded ? 9 : 7},
         {.title = "Function", .left_aligned = true, .flexible = true},
         {.title = "Source", .left_aligned = true, .drop_order = 6, .style = STYLE_DIM},
         {.title = "Object", .left_aligned = true, .drop_order = 1, .style = STYLE_DIM},
     };
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
-    flat_sort(&report->flat, report->event, BY_SELF);
+    add_event_columns(&table, report, 7, SELF_AND_INCLUSIVE_COLUMNS);
+    report_sort_functions(report, SORT_SELF);
+    struct row_count count = {0};
     int64_t cumulative = 0;
     array_for_each (row, &report->flat.rows) {
         int64_t self = cost_or_zero(row->self[report->event]);
-        if (table.rows.count == report->limit || !report_lists(report, row) || (only_self_costs && !self))
+        if ((only_self_costs && !self) || !admit_function(report, &count, row))
             continue;
         cumulative += self;
         text_table_add(&table, flat_text_row(report, row, cumulative, terminal->width));
     }
     text_table_print(&table, terminal);
+    return count;
 }
 
 void print_flat_text(struct report *report, const struct terminal *terminal) {
     if (!print_header(report, terminal))
         return;
-    print_flat_table(report, false, terminal);
-    print_footer(report, terminal);
+    print_footer(report, print_flat_table(report, false, terminal), "function", terminal);
 }
 
 json_t *flat_row_value(const struct report *report, const struct flat_row *row) {
@@ -95,12 +98,12 @@ json_t *flat_row_value(const struct report *report, const struct flat_row *row) 
                         {"calls", count_or_null(row->calls)}, {"self", costs_value(profile, row->self)},
                         {"inclusive", costs_value(profile, row->inclusive)}, {"id", json_integer(row->function)},
                         {"address", address_or_null(function->address)}, {"size", positive_or_null(function->size)},
-                        {"samples", report->sampling.recorded ? costs_value(profile, row->samples) : json_null()});
+                        {"samples", report->sampling.recorded ? costs_value(profile, row->samples) : json_null()},
+                        {"context", string_or_null(profile, function->context)});
 }
 
 void print_flat_json(struct report *report, FILE *stream) {
-    if (report->profile->events.count)
-        flat_sort(&report->flat, report->event, BY_SELF);
+    report_sort_functions(report, SORT_SELF);
     struct document document = document_open(report, stream);
     array_for_each (row, &report->flat.rows)
         if (report_shows(report, row->function) && !ferror(stream))

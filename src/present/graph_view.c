@@ -19,7 +19,7 @@ static void wing_init(struct wing *wing, const struct report *report, const stru
     wing->next = must_calloc(sites->rows.count, sizeof *wing->next);
     for (size_t link = sites->rows.count; link > 0; link--) {
         const struct site *site = &sites->rows.items[link - 1];
-        if (site->calls == ABSENT && !cost_or_zero(site->costs[report->event]))
+        if (site->calls == ABSENT && !report_has_cost(report, site->costs))
             continue;
         function_id body = side == CALLERS ? site->callee : site->function;
         wing->next[link - 1] = wing->first[body];
@@ -40,13 +40,14 @@ static struct text_row site_row(const struct report *report, const struct site *
         .cells =
             {
                 format_cost(profile, report->event, cost),
-                format_percent(cost, report->flat.totals[report->event]),
+                format_percent(cost, report->flat.wholes[report->event]),
                 NULL,
                 calls_cell(report, site->calls),
                 must_asprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
                 short_place(profile, site->file, site->line, profile->functions.items[site->function].object,
                             site->address),
             },
+        .extra_cells = event_cells(report, site->costs, NULL),
         .suffix = must_strdup(label_qualifier(&report->labels, other)),
     };
 }
@@ -58,27 +59,29 @@ static struct text_row body_row(const struct report *report, const struct flat_r
         .cells =
             {
                 format_cost(profile, report->event, row->inclusive[report->event]),
-                format_percent(row->inclusive[report->event], report->flat.totals[report->event]),
-                format_percent(row->self[report->event], report->flat.totals[report->event]),
+                format_percent(row->inclusive[report->event], report->flat.wholes[report->event]),
+                format_percent(row->self[report->event], report->flat.wholes[report->event]),
                 calls_cell(report, row->calls),
                 must_strdup(function_name(profile, row->function)),
                 short_place(profile, function->file, function->line, function->object, 0),
             },
+        .extra_cells = event_cells(report, row->inclusive, NULL),
         .suffix = must_strdup(label_qualifier(&report->labels, row->function)),
         .style = STYLE_BOLD,
     };
 }
 
-static void add_butterflies(struct text_table *table, const struct report *report, const struct sites *sites) {
+static struct row_count add_butterflies(struct text_table *table, const struct report *report,
+                                        const struct sites *sites) {
     CLEANUP(wing_deinit) struct wing callers;
     CLEANUP(wing_deinit) struct wing callees;
     wing_init(&callers, report, sites, CALLERS);
     wing_init(&callees, report, sites, CALLEES);
-    size_t shown = 0;
+    struct row_count count = {0};
     array_for_each (row, &report->flat.rows) {
-        if (shown == report->limit || !report_lists(report, row))
+        if (!admit_function(report, &count, row))
             continue;
-        if (shown++)
+        if (table->rows.count)
             text_table_add(table, (struct text_row){0});
         for (uint32_t link = callers.first[row->function]; link; link = callers.next[link - 1])
             text_table_add(table, site_row(report, &sites->rows.items[link - 1], CALLERS));
@@ -86,15 +89,25 @@ static void add_butterflies(struct text_table *table, const struct report *repor
         for (uint32_t link = callees.first[row->function]; link; link = callees.next[link - 1])
             text_table_add(table, site_row(report, &sites->rows.items[link - 1], CALLEES));
     }
+    return count;
+}
+
+/* Another tool's graph may count a recursive call's cost more than once. */
+static void graph_sites_init(struct sites *sites, const struct report *report, enum site_selection selection) {
+    sites_init(sites, report->profile, selection);
+    array_for_each (site, &sites->rows)
+        for (event_id event = 0; event < report->profile->events.count; event++)
+            cost_cap(&site->costs[event], report->flat.wholes[event]);
+    if (report->profile->events.count)
+        sites_sort(sites, report->event);
 }
 
 void print_graph_text(struct report *report, const struct terminal *terminal) {
     if (!print_header(report, terminal))
         return;
     CLEANUP_SITES struct sites sites;
-    sites_init(&sites, report->profile, CALLS_BY_LINE);
-    sites_sort(&sites, report->event);
-    flat_sort(&report->flat, report->event, BY_INCLUSIVE);
+    graph_sites_init(&sites, report, CALLS_BY_LINE);
+    report_sort_functions(report, SORT_INCLUSIVE);
 
     CLEANUP_FREE char *inclusive_title = cost_title(report, "Inclusive");
     const struct text_column columns[] = {
@@ -106,9 +119,10 @@ void print_graph_text(struct report *report, const struct terminal *terminal) {
         {.title = "Where", .left_aligned = true, .drop_order = 3, .style = STYLE_DIM},
     };
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
-    add_butterflies(&table, report, &sites);
+    add_event_columns(&table, report, 3, INCLUSIVE_COLUMNS);
+    struct row_count count = add_butterflies(&table, report, &sites);
     text_table_print(&table, terminal);
-    print_footer(report, terminal);
+    print_footer(report, count, "function", terminal);
 }
 
 static json_t *site_value(const struct profile *profile, const struct site *site) {
@@ -122,9 +136,7 @@ static json_t *site_value(const struct profile *profile, const struct site *site
 
 void print_graph_json(struct report *report, FILE *stream) {
     CLEANUP_SITES struct sites sites;
-    sites_init(&sites, report->profile, CALLS_BY_ADDRESS);
-    if (report->profile->events.count)
-        sites_sort(&sites, report->event);
+    graph_sites_init(&sites, report, CALLS_BY_ADDRESS);
     struct document document = document_open(report, stream);
     array_for_each (site, &sites.rows)
         if ((report_shows(report, site->function) || report_shows(report, site->callee)) && !ferror(stream))

@@ -101,6 +101,10 @@ void print_run_facts(const struct report *report, const struct terminal *termina
     print_parts(profile, terminal);
     CLEANUP_FREE char *totals = describe_totals(report);
     terminal_line(terminal, STYLE_BOLD, "Total:   ", "%s", totals);
+    CLEANUP_FREE char *share = format_percent(report->flat.wholes[report->event], report->unfiltered_whole);
+    if (report->filters && report->unfiltered_whole)
+        terminal_line(terminal, STYLE_BOLD, "Filter:  ", "%s keeps %s of all %s", report->filters, share,
+                      profile_text(profile, profile->events.items[report->event].name));
     print_sampling_facts(report, terminal);
     array_for_each (warning, &report->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: ", "%s", *warning);
@@ -119,11 +123,13 @@ void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, 
     fprintf(terminal->stream, "\n%s more %s%s: --limit 0 shows all.\n", count, what, plural(rows - limit));
 }
 
-void print_footer(const struct report *report, const struct terminal *terminal) {
-    size_t functions = 0;
-    array_for_each (row, &report->flat.rows)
-        functions += report_lists(report, row);
-    print_left_out(terminal, functions, report->limit, "function");
+void print_footer(const struct report *report, struct row_count count, const char *what,
+                  const struct terminal *terminal) {
+    print_left_out(terminal, count.above_threshold, report->limit, what);
+    CLEANUP_FREE char *below = format_count((int64_t)count.below_threshold);
+    if (count.below_threshold)
+        fprintf(terminal->stream, "\n%s more %s%s below %g%%: --threshold 0 shows all.\n", below, what,
+                plural(count.below_threshold), report->threshold);
 }
 
 char *cost_title(const struct report *report, const char *kind) {

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "present/csv.h"
 #include "present/numbers.h"
 
 enum { SCHEMA = 1 };
@@ -88,12 +89,21 @@ static json_t *sampling_value(const struct sampling *sampling) {
 }
 
 void document_member(struct document *document, const char *key, json_t *value) {
+    if (document->report->csv_keys) {
+        json_decref(value);
+        return;
+    }
     fprintf(document->stream, ", \"%s\": ", key);
     print_value(document->stream, "", value);
 }
 
 struct document document_open(const struct report *report, FILE *stream) {
     const struct profile *profile = report->profile;
+    struct document document = {.stream = stream, .report = report};
+    if (report->csv_keys) {
+        print_csv_titles(report, report->csv_keys, stream);
+        return document;
+    }
     json_t *events = json_array();
     array_for_each (event, &profile->events)
         append_value(events, string_or_null(profile, event->name));
@@ -103,7 +113,6 @@ struct document document_open(const struct report *report, FILE *stream) {
     json_t *runs = json_array();
     for (size_t run = 1; run < profile->runs.count; run++)
         append_value(runs, run_value(profile, &profile->runs.items[run]));
-    struct document document = {.stream = stream};
     print_value(stream, "{\"schema\": ", json_integer(SCHEMA));
     document_member(&document, "runs", runs);
     if (report->sampling.recorded)
@@ -115,9 +124,15 @@ struct document document_open(const struct report *report, FILE *stream) {
 }
 
 void document_row(struct document *document, json_t *row) {
+    if (document->report->csv_keys) {
+        print_csv_row(document->report, document->report->csv_keys, row, document->stream);
+        json_decref(row);
+        return;
+    }
     print_value(document->stream, document->rows++ ? ",\n" : ", \"rows\": [\n", row);
 }
 
 void document_close(struct document *document) {
-    fprintf(document->stream, "%s\n]}\n", document->rows ? "" : ", \"rows\": [");
+    if (!document->report->csv_keys)
+        fprintf(document->stream, "%s\n]}\n", document->rows ? "" : ", \"rows\": [");
 }

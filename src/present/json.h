@@ -33,9 +33,10 @@ json_t *object_value(const struct member *members, size_t count);
 struct document {
     FILE *stream;
     size_t rows;
+    const struct report *report;
 };
 
-/* Prints the keys that every view has. A view's own keys go next, and then its rows. */
+/* Prints the keys that every view has. A view's own keys go next, and then its rows. As CSV, there are only rows. */
 struct document document_open(const struct report *report, FILE *stream);
 void document_member(struct document *document, const char *key, json_t *value);
 void document_row(struct document *document, json_t *row);

@@ -1,4 +1,4 @@
-/* A report: one profile, analysed once, and the table of views that show it as text or JSON. */
+/* A report: one profile, analysed once, and the table of views that show it as text, JSON or CSV. */
 #pragma once
 
 #include "analyse/labels.h"
@@ -9,12 +9,20 @@
 
 #define CLEANUP_REPORT CLEANUP(report_deinit)
 
+/* SORT_USUAL is the view's own order. */
+enum report_sort { SORT_USUAL, SORT_SELF, SORT_INCLUSIVE, SORT_CALLS, SORT_NAME };
+
 struct report {
     const struct profile *profile;
-    event_id event; /* orders the rows, and is the one that text shows */
-    size_t limit;   /* the most functions, or other rows, that text shows */
+    event_id event;         /* orders the rows, and is the first that text shows */
+    ARRAY(event_id) beside; /* further events that text and CSV show */
+    enum report_sort sort;
+    size_t limit; /* the most functions, or other rows, that text shows */
     enum tree_direction direction;
-    double threshold; /* the least percentage that a tree shows as text */
+    double threshold;            /* the least percentage that text shows; negative for the view's usual one */
+    const char *filters;         /* as the user gave them, or NULL */
+    int64_t unfiltered_whole;    /* of the event */
+    const char *const *csv_keys; /* set while rows are printed as CSV */
     struct sampling sampling;
     struct flat flat;
     struct labels labels;
@@ -28,6 +36,8 @@ struct view {
     size_t terminal_limit; /* how many rows a terminal gets by default */
     void (*print_text)(struct report *report, const struct terminal *terminal);
     void (*print_json)(struct report *report, FILE *stream);
+    const char *const *csv_keys;
+    unsigned sorts; /* a bit for each enum report_sort that it has, beside its usual one */
 };
 
 /* The first is the default, and the last has no name. */
@@ -35,6 +45,9 @@ extern const struct view views[];
 
 void report_init(struct report *report, const struct profile *profile, event_id event);
 void report_deinit(struct report *report);
+
+/* Every row, with the report's events. The warnings are left to the caller. */
+void report_print_csv(struct report *report, const struct view *view, FILE *stream);
 
 /* Narrows the report to the functions that this and earlier patterns match: by name, by name without its parameter
  * list, or by symbol, as plain text or with shell wildcards. It is an error if none matches. */

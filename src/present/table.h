@@ -8,7 +8,7 @@
 
 #define CLEANUP_TEXT_TABLE CLEANUP(text_table_deinit)
 
-enum { TEXT_TABLE_MAX_COLUMNS = 12 };
+enum { TEXT_TABLE_MAX_COLUMNS = 12, TEXT_TABLE_MAX_EXTRA_COLUMNS = 192 };
 
 struct text_column {
     const char *title; /* printable */
@@ -21,6 +21,7 @@ struct text_column {
 
 struct text_row {
     char *cells[TEXT_TABLE_MAX_COLUMNS]; /* NULL for an empty one */
+    char **extra_cells;                  /* one for each extra column, or NULL */
     char *suffix;                        /* follows the flexible cell, and is shortened last */
     size_t indent;                       /* of the flexible cell, which keeps it when shortened */
     enum style style;
@@ -29,6 +30,9 @@ struct text_row {
 struct text_table {
     const struct text_column *columns;
     size_t column_count;
+    /* Columns that are known only at run time stand before this one. The table frees their titles. */
+    size_t extra_place;
+    ARRAY(struct text_column) extra_columns;
     ARRAY(struct text_row) rows;
 };
 

@@ -9,7 +9,8 @@ struct terminal {
     FILE *stream;
     size_t width; /* 0 if the stream is not a terminal */
     bool colour;
-    bool redirected; /* it is no terminal, though tables are fitted to `width` */
+    bool whole_names; /* they go last in a row, and may pass its width */
+    bool redirected;  /* it is no terminal, though tables are fitted to `width` */
 };
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_WARNING, STYLE_BAR };

@@ -23,9 +23,10 @@ static struct text_row group_row(const struct report *report, const struct group
     const struct profile *profile = report->profile;
     struct text_row row = {0};
     row.cells[COST] = format_cost(profile, report->event, group->self[report->event]);
-    row.cells[SHARE] = format_percent(group->self[report->event], report->flat.totals[report->event]);
+    row.cells[SHARE] = format_percent(group->self[report->event], report->flat.wholes[report->event]);
+    row.extra_cells = event_cells(report, group->self, NULL);
     if (report->sampling.recorded) {
-        row.cells[OTHER_CLOCK] = format_seconds(group->self[other_clock(report)]);
+        row.cells[OTHER_CLOCK] = report->beside.count ? NULL : format_seconds(group->self[other_clock(report)]);
         for (size_t owner = 0; owner < CODE_OWNERS; owner++)
             row.cells[FIRST_OWNER + owner] = format_percent(group->cpu[owner], group->self[report->sampling.cpu]);
     }
@@ -67,11 +68,13 @@ static void print_groups(const struct report *report, enum grouping grouping, co
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
     CLEANUP_GROUPS struct groups groups;
     report_groups_init(&groups, report, grouping);
+    add_event_columns(&table, report, OTHER_CLOCK, SELF_COLUMNS);
+    struct row_count count = {0};
     array_for_each (group, &groups.rows)
-        if (table.rows.count < report->limit)
+        if (admit_row(report, &count, group->self[report->event]))
             text_table_add(&table, group_row(report, group, grouping));
     text_table_print(&table, terminal);
-    print_left_out(terminal, groups.rows.count, report->limit, "row");
+    print_footer(report, count, "row", terminal);
 }
 
 void print_threads_text(struct report *report, const struct terminal *terminal) {

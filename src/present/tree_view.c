@@ -10,8 +10,10 @@
 /* Deeper rows give their depth as a number, so that the text does not grow with its square. */
 enum { DEEPEST_INDENT = 40 };
 
-static void report_tree_init(struct tree *tree, struct report *report) {
-    tree_init(tree, report->profile, &report->flat, report->event, report->direction);
+#define USUAL_THRESHOLD 0.5
+
+static void report_tree_init(struct tree *tree, struct report *report, int64_t least) {
+    tree_init_pruned(tree, report->profile, &report->flat, report->event, report->direction, least);
     if (tree->estimated)
         array_push(&report->warnings, must_strdup("this tree is an estimate: the profile has calls but no stacks, so "
                                                   "a function's cost is divided alike under each of its callers"));
@@ -30,12 +32,22 @@ static bool *find_chosen_nodes(const struct report *report, const struct tree *t
     return chosen;
 }
 
+/* A tree is made from one family of facts, and knows nothing of the other's events. */
+static char **tree_event_cells(const struct report *report, const struct tree *tree, uint32_t id) {
+    int64_t costs[PROFILE_MAX_EVENTS];
+    array_for_each (event, &report->beside) {
+        bool in_graph = report->profile->self_costs.by_event[*event].count > 0;
+        costs[*event] = in_graph == tree->estimated ? tree_inclusive(tree, id)[*event] : ABSENT;
+    }
+    return event_cells(report, costs, NULL);
+}
+
 static struct text_row tree_text_row(const struct report *report, const struct tree *tree, uint32_t id,
                                      size_t deepest) {
     const struct profile *profile = report->profile;
     const struct tree_node *node = &tree->nodes.items[id];
     const struct function *function = &profile->functions.items[node->function];
-    int64_t total = report->flat.totals[report->event];
+    int64_t total = report->flat.wholes[report->event];
     int64_t self = tree_self(tree, id)[report->event];
     int64_t inclusive = tree_inclusive(tree, id)[report->event];
     const char *mark = report->direction == BOTTOM_UP && node->parent ? "< " : "";
@@ -52,6 +64,7 @@ static struct text_row tree_text_row(const struct report *report, const struct t
                                       : must_asprintf("%s%s", mark, name),
                 short_place(profile, function->file, function->line, function->object, 0),
             },
+        .extra_cells = tree_event_cells(report, tree, id),
         .suffix = node->levels > 1 ? must_asprintf("%s (%s deep)", qualifier, levels) : must_strdup(qualifier),
         .indent = node->depth < deepest ? node->depth : deepest,
         .style = report->direction == BOTTOM_UP && !node->parent ? STYLE_BOLD : STYLE_PLAIN,
@@ -79,30 +92,31 @@ static void print_tree_table(const struct report *report, const struct tree *tre
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
     CLEANUP_FREE bool *chosen = find_chosen_nodes(report, tree);
     size_t deepest = terminal->width ? terminal->width / 4 : DEEPEST_INDENT;
-    double least = report->threshold / 100 * (double)report->flat.totals[report->event];
-    size_t rows = 0;
-    int64_t pruned = 0;
-    array_for_each (id, &tree->order) {
-        int64_t cost = tree_inclusive(tree, *id)[report->event];
-        if (!chosen[*id] || !cost)
-            continue;
-        if ((double)cost < least)
-            pruned++;
-        else if (rows++ < report->limit)
-            text_table_add(&table, tree_text_row(report, tree, *id, deepest));
+    add_event_columns(&table, report, 3, top_down ? INCLUSIVE_COLUMNS : SELF_COLUMNS);
+    struct row_count count = {0};
+    /* Where costs cancel out, a row can be smaller than one under it, which still needs it. */
+    CLEANUP_FREE int64_t *sizes = must_calloc(tree->nodes.count, sizeof *sizes);
+    for (size_t id = tree->nodes.count - 1; id > 0; id--) {
+        int64_t size = llabs(tree_inclusive(tree, id)[report->event]);
+        sizes[id] = size > sizes[id] ? size : sizes[id];
+        int64_t *above = &sizes[tree->nodes.items[id].parent];
+        *above = sizes[id] > *above ? sizes[id] : *above;
     }
+    array_for_each (id, &tree->order)
+        if (chosen[*id] && (sizes[*id] || report_has_cost(report, tree_inclusive(tree, *id))) &&
+            admit_row(report, &count, sizes[*id]))
+            text_table_add(&table, tree_text_row(report, tree, *id, deepest));
     widen_shallow_indents(&table, deepest);
     text_table_print(&table, terminal);
-    print_left_out(terminal, rows, report->limit, "row");
-    CLEANUP_FREE char *count = format_count(pruned);
-    if (pruned)
-        fprintf(terminal->stream, "\n%s more row%s below %g%%: --threshold 0 shows all.\n", count, plural(pruned),
-                report->threshold);
+    /* The rows under those that were pruned were never built. */
+    print_footer(report, count, top_down && !tree->estimated ? "row" : "subtree", terminal);
 }
 
 void print_tree_text(struct report *report, const struct terminal *terminal) {
+    if (report->threshold < 0)
+        report->threshold = USUAL_THRESHOLD;
     CLEANUP_TREE struct tree tree;
-    report_tree_init(&tree, report);
+    report_tree_init(&tree, report, report_least_cost(report));
     if (print_header(report, terminal))
         print_tree_table(report, &tree, terminal);
 }
@@ -110,7 +124,7 @@ void print_tree_text(struct report *report, const struct terminal *terminal) {
 void print_tree_json(struct report *report, FILE *stream) {
     const struct profile *profile = report->profile;
     CLEANUP_TREE struct tree tree;
-    report_tree_init(&tree, report);
+    report_tree_init(&tree, report, 0);
     CLEANUP_FREE bool *chosen = find_chosen_nodes(report, &tree);
     struct document document = document_open(report, stream);
     document_member(&document, "estimated", json_boolean(tree.estimated));

@@ -110,7 +110,13 @@ void print_waits_table(const struct report *report, const struct waits *waits, s
     text_table_print(&table, terminal);
 }
 
+static void doubt_filters(struct report *report) {
+    if (report->filters && report->profile->usages.count)
+        array_push(&report->warnings, must_strdup("filters narrow the waits, but the other figures are of whole runs"));
+}
+
 void print_usage_text(struct report *report, const struct terminal *terminal) {
+    doubt_filters(report);
     print_run_facts(report, terminal);
     CLEANUP_WAITS struct waits waits;
     waits_init(&waits, report->profile, &report->sampling, report->chosen.items);
@@ -129,8 +135,12 @@ void print_usage_text(struct report *report, const struct terminal *terminal) {
     if (!waits.rows.count)
         return;
     fputc('\n', terminal->stream);
-    print_waits_table(report, &waits, report->limit, 0, terminal);
-    print_left_out(terminal, waits.rows.count, report->limit, "wait");
+    int64_t least = (int64_t)(report->threshold / 100 * (double)waits.elapsed);
+    print_waits_table(report, &waits, report->limit, least, terminal);
+    struct row_count count = {0};
+    array_for_each (wait, &waits.rows)
+        ++*(wait->longest >= least ? &count.above_threshold : &count.below_threshold);
+    print_footer(report, count, "wait", terminal);
 }
 
 static json_t *wait_value(const struct profile *profile, const struct wait_row *wait) {
@@ -144,6 +154,7 @@ static json_t *wait_value(const struct profile *profile, const struct wait_row *
 }
 
 void print_usage_json(struct report *report, FILE *stream) {
+    doubt_filters(report);
     CLEANUP_WAITS struct waits waits;
     waits_init(&waits, report->profile, &report->sampling, report->chosen.items);
     CLEANUP(figures_deinit) struct figures figures;

@@ -4,6 +4,7 @@
 
 #include "analyse/waits.h"
 #include "present/report.h"
+#include "present/table.h"
 
 void print_flat_text(struct report *report, const struct terminal *terminal);
 void print_graph_text(struct report *report, const struct terminal *terminal);
@@ -11,6 +12,7 @@ void print_tree_text(struct report *report, const struct terminal *terminal);
 void print_threads_text(struct report *report, const struct terminal *terminal);
 void print_objects_text(struct report *report, const struct terminal *terminal);
 void print_usage_text(struct report *report, const struct terminal *terminal);
+void print_lines_text(struct report *report, const struct terminal *terminal);
 
 void print_flat_json(struct report *report, FILE *stream);
 void print_graph_json(struct report *report, FILE *stream);
@@ -18,8 +20,34 @@ void print_tree_json(struct report *report, FILE *stream);
 void print_threads_json(struct report *report, FILE *stream);
 void print_objects_json(struct report *report, FILE *stream);
 void print_usage_json(struct report *report, FILE *stream);
+void print_lines_json(struct report *report, FILE *stream);
 
-/* Whether text lists a function: it is chosen and, in a recorded profile, has some of the event's cost. */
+/* Sorts the flat rows as the user asked, or else in the view's usual way. */
+void report_sort_functions(struct report *report, enum report_sort usual);
+
+/* Whether any event that text shows has a cost here. */
+bool report_has_cost(const struct report *report, const int64_t *costs);
+
+/* The threshold, as a cost. */
+int64_t report_least_cost(const struct report *report);
+
+struct row_count {
+    size_t above_threshold;
+    size_t below_threshold;
+};
+
+/* Count a row, and return whether the threshold and the limit let text show it. */
+bool admit_row(const struct report *report, struct row_count *count, int64_t cost);
+bool admit_function(const struct report *report, struct row_count *count, const struct flat_row *row);
+
+enum event_columns { SELF_COLUMNS, INCLUSIVE_COLUMNS, SELF_AND_INCLUSIVE_COLUMNS };
+
+/* The further events' columns go before the column at `place`. A row's cells need `inclusive` for the third kind only.
+ */
+void add_event_columns(struct text_table *table, const struct report *report, size_t place, enum event_columns kind);
+char **event_cells(const struct report *report, const int64_t *costs, const int64_t *inclusive);
+
+/* Whether text lists a function: it is chosen and, in a recorded profile, has some cost or calls. */
 bool report_lists(const struct report *report, const struct flat_row *row);
 
 /* The runs, totals and warnings, and a blank line. */
@@ -35,15 +63,16 @@ char *describe_totals(const struct report *report);
 __attribute__((format(printf, 2, 3))) void list_add(char **list, const char *format, ...);
 
 /* The flat view's table alone. */
-void print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal);
+struct row_count print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal);
 
 /* The first waits, leaving out those shorter than `least`. */
 void print_waits_table(const struct report *report, const struct waits *waits, size_t limit, int64_t least,
                        const struct terminal *terminal);
 
-/* Say how many rows, or functions, the limit left out, if any. */
+/* Say how many rows the limit and the threshold left out, if any. */
 void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what);
-void print_footer(const struct report *report, const struct terminal *terminal);
+void print_footer(const struct report *report, struct row_count count, const char *what,
+                  const struct terminal *terminal);
 
 /* A column's title: "Self Ir". */
 char *cost_title(const struct report *report, const char *kind);
