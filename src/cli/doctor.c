@@ -10,10 +10,11 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "collect/sample/perf/ring.h"
 #include "collect/sample/procfs.h"
 #include "collect/trials.h"
 
-enum { LABEL_WIDTH = 22, KIB = 1024, AMPLE_RING = 1024 * KIB, LEAST_RING = 256 * KIB };
+enum { LABEL_WIDTH = 22, KIB = 1024 };
 
 struct ability {
     const char *name;
@@ -63,7 +64,7 @@ static bool print_rings(void) {
     CLEANUP_FREE char *detail =
         must_asprintf("%s %zu KiB for each CPU", size < AMPLE_RING ? "only" : "at least", size / KIB);
     print_finding(&rings, size == AMPLE_RING, detail);
-    return size >= LEAST_RING;
+    return size >= SMALLEST_RING;
 }
 
 static void print_setting(const char *label, const char *name, const char *unit) {

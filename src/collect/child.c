@@ -131,9 +131,7 @@ static bool is_for_child(const struct child *child, const struct signalfd_siginf
 }
 
 /* The shell sees only tacho. It stops after the child, which may need tacho's help to get that far. */
-static void follow_stop(struct child *child) {
-    if (!child->stop_signal || !child->is_stopped)
-        return;
+void child_follow_stop(struct child *child) {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, child->stop_signal);
@@ -141,11 +139,6 @@ static void follow_stop(struct child *child) {
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     sigprocmask(SIG_BLOCK, &only, NULL);
     child->stop_signal = 0;
-}
-
-void child_note_stop(struct child *child, bool is_stopped) {
-    child->is_stopped = is_stopped;
-    follow_stop(child);
 }
 
 void child_reap(struct child *child) {
@@ -175,7 +168,8 @@ void child_attend(struct child *child) {
     }
     if (!child->has_ended && !child->is_traced)
         check_on(child);
-    follow_stop(child);
+    if (child->stop_signal && child->is_stopped)
+        child_follow_stop(child);
 }
 
 void child_record_ending(const struct child *child, struct profile *profile, run_id id) {

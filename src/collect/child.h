@@ -45,8 +45,8 @@ void child_kill(struct child *child);
 /* Passes signals on, and notices the child's end. Never blocks. */
 void child_attend(struct child *child);
 
-/* For a tracer that has seen the child stop, go on, or end. */
-void child_note_stop(struct child *child, bool is_stopped);
+/* For a tracer that has seen the child stop while there is a stop_signal, or end. */
+void child_follow_stop(struct child *child);
 void child_reap(struct child *child);
 
 /* Notes in the run how the child ended. */

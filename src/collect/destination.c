@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "collect/machine.h"
+#include "profile/builder.h"
 
 static struct error *expand(const char *pattern, pid_t pid, char **path) {
     size_t size;
@@ -74,6 +75,13 @@ struct error *destination_init(struct destination *destination, const char *patt
     return NULL;
 }
 
+static void rescue_deinit(struct rescue *rescue) {
+    store_writer_destroy(rescue->writer);
+    if (rescue->path)
+        close(rescue->fd);
+    free(rescue->path);
+}
+
 void destination_deinit(struct destination *destination) {
     if (!destination->path)
         return;
@@ -81,6 +89,7 @@ void destination_deinit(struct destination *destination) {
         unlink(destination->path);
     store_writer_destroy(destination->writer);
     error_destroy(destination->failure);
+    rescue_deinit(&destination->rescue);
     cleanup_close(&destination->fd);
     free(destination->path);
 }
@@ -108,34 +117,65 @@ void destination_append(struct destination *destination, const struct profile *p
         destination->failure = store_writer_append(destination->writer, profile);
 }
 
+static void abandon_rescue(struct rescue *rescue) {
+    if (rescue->path)
+        unlink(rescue->path);
+    rescue_deinit(rescue);
+    *rescue = (struct rescue){.has_failed = true};
+}
+
+static struct error *begin_rescue(struct destination *destination, struct profile *profile) {
+    struct rescue *rescue = &destination->rescue;
+    if (rescue->path)
+        return NULL;
+    CLEANUP_FREE char *path = must_asprintf("%s/rescued-XXXXXX.tacho", getenv("TMPDIR") ?: "/tmp");
+    rescue->fd = mkostemps(path, (int)strlen(".tacho"), O_CLOEXEC);
+    if (rescue->fd < 0)
+        return error_from_errno(errno, "cannot write %s", path);
+    rescue->path = TAKE(path);
+    rescue->has_short_stacks = profile->node_generation > 0;
+    if (rescue->has_short_stacks)
+        profile_warn(profile,
+                     "%s could not be written to the end; here its samples keep their costs in the flat view, but the "
+                     "earlier ones lack their callers, threads and times",
+                     destination->path);
+    return store_writer_create(rescue->fd, rescue->path, &rescue->writer);
+}
+
 void destination_spill(struct destination *destination, struct profile *profile) {
     if (!destination->failure)
         destination->failure = store_writer_spill(destination->writer, profile);
+    if (!destination->failure || destination->rescue.has_failed)
+        return;
+    CLEANUP_ERROR struct error *error =
+        begin_rescue(destination, profile) ?: store_writer_spill(destination->rescue.writer, profile);
+    if (error)
+        abandon_rescue(&destination->rescue);
 }
 
-static struct error *write_whole(int fd, const char *path, const struct profile *profile) {
-    CLEANUP_STORE_WRITER struct store_writer *writer = NULL;
-    TRY(store_writer_create(fd, path, &writer));
-    return store_writer_finish(writer, profile);
+/* Even after a failure, since there may be room by now. */
+static struct error *finish_rescue(struct destination *destination, struct profile *profile) {
+    struct rescue *rescue = &destination->rescue;
+    const char *cause = destination->failure->message;
+    CLEANUP_ERROR struct error *error =
+        begin_rescue(destination, profile) ?: store_writer_finish(rescue->writer, profile);
+    if (error) {
+        abandon_rescue(rescue);
+        return error_create("%s", cause);
+    }
+    if (rescue->has_short_stacks)
+        return error_create("%s; it opens up to that point, and %s has the rest, with the whole run's flat profile",
+                            cause, rescue->path);
+    return error_create("%s; the %sprofile was saved as %s instead", cause, destination->lacks_samples ? "" : "whole ",
+                        rescue->path);
 }
 
-static struct error *rescue(const struct error *failure, const struct profile *profile) {
-    CLEANUP_FREE char *path = must_asprintf("%s/rescued-XXXXXX.tacho", getenv("TMPDIR") ?: "/tmp");
-    CLEANUP_CLOSE int fd = mkostemps(path, (int)strlen(".tacho"), O_CLOEXEC);
-    CLEANUP_ERROR struct error *second = fd < 0 ? NULL : write_whole(fd, path, profile);
-    if (fd >= 0 && !second)
-        return error_create("%s; the whole profile was saved as %s instead", failure->message, path);
-    if (fd >= 0)
-        unlink(path);
-    return error_create("%s", failure->message);
-}
-
-struct error *destination_finish(struct destination *destination, const struct profile *profile) {
+struct error *destination_finish(struct destination *destination, struct profile *profile) {
     if (!destination->failure)
         destination->failure = store_writer_finish(destination->writer, profile);
     /* Network file systems report a full disk or quota only now. */
     if (close(destination->fd) != 0 && !destination->failure)
         destination->failure = error_from_errno(errno, "cannot write %s", destination->path);
     destination->fd = -1;
-    return destination->failure ? rescue(destination->failure, profile) : NULL;
+    return destination->failure ? finish_rescue(destination, profile) : NULL;
 }

@@ -8,12 +8,23 @@
 
 #define CLEANUP_DESTINATION CLEANUP(destination_deinit)
 
+/* A file in the temporary folder, which takes over when the destination cannot be written. */
+struct rescue {
+    char *path; /* NULL until it has begun */
+    int fd;
+    struct store_writer *writer;
+    bool has_short_stacks; /* the profile had been condensed by then */
+    bool has_failed;
+};
+
 struct destination {
     char *path;
     int fd;
     bool is_new, has_begun;
     struct store_writer *writer;
     struct error *failure; /* the first failed append */
+    struct rescue rescue;
+    bool lacks_samples; /* that had nowhere to go */
 };
 
 /* The pattern may hold %p, %h, %r and %%. With NULL, the name is PROGRAM.PID.tacho, and no file is replaced. */
@@ -31,8 +42,9 @@ MUST_CHECK struct error *destination_begin(struct destination *destination);
 /* A failure is kept for destination_finish: the run goes on. */
 void destination_append(struct destination *destination, const struct profile *profile);
 
-/* The same, and samples that are on disk may then be condensed in memory. */
+/* The same, and samples that are on disk may then be condensed in memory. After a failure, the rescue starts at once.
+ */
 void destination_spill(struct destination *destination, struct profile *profile);
 
 /* If the file cannot be written, tries the temporary folder, and says so in the error. */
-MUST_CHECK struct error *destination_finish(struct destination *destination, const struct profile *profile);
+MUST_CHECK struct error *destination_finish(struct destination *destination, struct profile *profile);

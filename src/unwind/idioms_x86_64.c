@@ -53,6 +53,12 @@ bool is_context_start(struct span code, size_t offset) {
     return has_bytes(code, offset, sequence, sizeof sequence);
 }
 
+bool is_musl_thread_start(struct span code, size_t offset) {
+    /* xor %ebp, %ebp; pop %rdi; call *%r9 */
+    static const uint8_t sequence[] = {0x31, 0xed, 0x5f, 0x41, 0xff, 0xd1};
+    return has_bytes(code, offset - sizeof sequence, sequence, sizeof sequence);
+}
+
 bool is_just_after_clone(struct span code, size_t offset) {
     /* syscall; test %rax, %rax; jl error; jz child; ret */
     static const uint8_t sequence[] = {0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c};

@@ -13,5 +13,8 @@ bool is_in_signal_return(struct span code, size_t offset);
 /* The code that the function given to makecontext returns to. */
 bool is_context_start(struct span code, size_t offset);
 
+/* The code that a new thread's function returns to in musl's clone, which has no CFI. */
+bool is_musl_thread_start(struct span code, size_t offset);
+
 /* The few instructions after a clone system call, which both threads run and no CFI covers. */
 bool is_just_after_clone(struct span code, size_t offset);

@@ -98,7 +98,7 @@ static struct rule choose_rule(struct rule_table *table, const struct machine_co
     struct rule rule = {.kind = table->is_go ? go_runtime_rule(symbol) : RULE_NONE};
     if (is_in_signal_return(code->bytes, offset))
         return (struct rule){.kind = RULE_SIGNAL_RETURN, .is_signal_frame = true};
-    if (is_caller && is_context_start(code->bytes, offset))
+    if (is_caller && (is_context_start(code->bytes, offset) || is_musl_thread_start(code->bytes, offset)))
         return (struct rule){.kind = RULE_ROOT, .is_return_site = true};
     if (rule.kind == RULE_ROOT || (rule.kind == RULE_STACK_SWITCH && is_caller))
         return rule;

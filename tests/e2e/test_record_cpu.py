@@ -24,6 +24,12 @@ def test_static_binary(recorder):
     recorder.scenario("busy.c", "split", "-static").check_stacks("heavy", "split", "main")
 
 
+def test_musl_threads_reach_their_start(recorder, stage):
+    program = stage.compile("busy.c", "-static", compiler="musl-gcc")
+    recording = recorder.record(program, "named_threads_with_signals_blocked")
+    assert recording.cpu("[cut stack]") < 0.1 * recording.cpu("named_worker")
+
+
 @with_each_sampler
 def test_32_bit_program(recorder):
     recording = recorder.scenario("busy.c", "split", "-m32", "-fno-omit-frame-pointer")
@@ -48,9 +54,9 @@ def test_named_threads_with_signals_blocked(recorder):
         thread = by_name[name]
         assert thread["self"]["cpu"] / NANOSECONDS == about(seconds)
         assert sum(thread[owner] for owner in ("kernel", "user", "shared", "other")) == thread["self"]["cpu"]
-        assert thread["user"] > 0.7 * thread["self"]["cpu"]
+        recording.check_share(thread["user"] / NANOSECONDS, seconds, name)
         assert thread["tid"] != thread["pid"]
-    assert recording.cpu("named_worker") == about(sum(recording.measured.values()))
+    recording.check_share(recording.cpu("named_worker"), sum(recording.measured.values()))
 
 
 @with_each_sampler

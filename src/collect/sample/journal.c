@@ -96,9 +96,11 @@ static void apply_batch(struct journal *journal, struct batch *batch) {
     array_for_each (entry, &batch->entries) {
         if (entry->kind != ENTRY_SAMPLE) {
             apply(journal, entry);
-        } else if (!journal->destination->failure || journal->profile->samples.count < MOST_UNWRITTEN_SAMPLES) {
+        } else if (!journal->destination->rescue.has_failed ||
+                   journal->profile->samples.count < MOST_UNWRITTEN_SAMPLES) {
             apply_sample(journal, entry, batch->frames.items + first_frame);
         } else {
+            journal->destination->lacks_samples = true;
             profile_warn(journal->profile, "the file could not be written, so the later samples were dropped");
         }
         first_frame += entry->kind == ENTRY_SAMPLE ? entry->frame_count : 0;

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "collect/sample/mapped_file.h"
+#include "collect/sample/procfs.h"
 
 /* The samplers need descriptors too. Past this many, a file is read at once. */
 enum { MAX_OPEN_FILES = 256 };
@@ -124,7 +125,7 @@ static struct mapped_object *file_object(struct object_cache *cache, pid_t pid, 
     }
     object->fd = fd;
     object->is_read = false;
-    if (++cache->open_files > MAX_OPEN_FILES)
+    if (++cache->open_files > MAX_OPEN_FILES || !can_keep_descriptor(fd))
         object_cache_read(cache, object);
     return object;
 }

@@ -6,6 +6,12 @@
 
 #include "base/memory.h"
 
+enum { STATUS_SIZE = 8192 };
+
+bool can_keep_descriptor(int fd) {
+    return fd < getdtablesize() / 2;
+}
+
 int procfs_open(pid_t pid, pid_t tid, const char *name) {
     CLEANUP_FREE char *path = must_asprintf("/proc/%d/task/%d/%s", pid, tid, name);
     return open(path, O_RDONLY | O_CLOEXEC);
@@ -23,11 +29,28 @@ ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t s
 }
 
 uint64_t procfs_status_field(pid_t tid, const char *field, int base) {
-    char text[8192];
+    char text[STATUS_SIZE];
     procfs_read(tid, tid, "status", text, sizeof text);
     CLEANUP_FREE char *key = must_asprintf("\n%s:", field);
     const char *found = strstr(text, key);
     return found ? strtoull(found + strlen(key), NULL, base) : 0;
+}
+
+bool procfs_has_own_seccomp_filter(pid_t tid) {
+    uint64_t mode = procfs_status_field(tid, "Seccomp", 10);
+    return mode &&
+           (mode != procfs_status_field(getpid(), "Seccomp", 10) ||
+            procfs_status_field(tid, "Seccomp_filters", 10) > procfs_status_field(getpid(), "Seccomp_filters", 10));
+}
+
+pid_t procfs_own_tid(pid_t tid) {
+    static const char key[] = "\nNSpid:";
+    char text[STATUS_SIZE];
+    procfs_read(tid, tid, "status", text, sizeof text);
+    char *at = strstr(text, key);
+    for (at = at ? at + strlen(key) : NULL; at && *at == '\t';)
+        tid = (pid_t)strtol(at, &at, 10);
+    return tid;
 }
 
 char procfs_state(pid_t pid, pid_t tid) {

@@ -7,6 +7,9 @@
 
 #include "base/array.h"
 
+/* Half of ulimit -n stays free for files that are open only for a moment. */
+bool can_keep_descriptor(int fd);
+
 int procfs_open(pid_t pid, pid_t tid, const char *name);
 
 /* Each returns the length, or -1 with errno set. The text ends with a NUL. */
@@ -15,6 +18,12 @@ ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t s
 
 /* A number from the status file, such as "Tgid"; 0 if there is none. */
 uint64_t procfs_status_field(pid_t tid, const char *field, int base);
+
+/* Beyond any that it shares with tacho. */
+bool procfs_has_own_seccomp_filter(pid_t tid);
+
+/* The thread's id in its own pid namespace. */
+pid_t procfs_own_tid(pid_t tid);
 
 /* R, S, D, T, t or Z; 0 if the thread is gone. */
 char procfs_state(pid_t pid, pid_t tid);

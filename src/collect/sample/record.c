@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 
 #include "base/clock.h"
@@ -64,13 +65,19 @@ static void describe_run(struct session *session, const char *attached_command) 
     run->interval = session->tasks.interval;
 }
 
-static struct error *record(struct session *session, const char *attached_command) {
+static struct error *start_journal(struct session *session, const char *attached_command) {
+    struct tasks *tasks = &session->tasks;
+    describe_run(session, attached_command);
+    TRY(journal_start(session->result->profile, session->run, &session->catalog, &session->destination,
+                      &tasks->journal));
+    journal_part(tasks->journal, tasks->part = 1, "");
+    return NULL;
+}
+
+static struct error *record(struct session *session) {
     struct tasks *tasks = &session->tasks;
     struct recorder *recorder = &session->recorder;
-    describe_run(session, attached_command);
     struct profile *profile = session->result->profile;
-    TRY(journal_start(profile, session->run, &session->catalog, &session->destination, &tasks->journal));
-    journal_part(tasks->journal, tasks->part = 1, "");
     recorder->path = session->destination.path;
     recorder_run(recorder);
 
@@ -94,6 +101,15 @@ static void adopt_orphans_if_needed(void) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+/* A signal may stop the child before its exec, and a traced one then needs tacho to go on. */
+static void attend_until_exec(struct recorder *recorder, const struct launch *launch) {
+    struct pollfd watched[] = {{launch->failure_pipe[0], POLLIN, 0}, {recorder->signals, POLLIN, 0}};
+    while (poll(watched, LENGTH_OF(watched), -1) < 0 || !watched[0].revents) {
+        child_attend(recorder->child);
+        recorder->sampler->attend(recorder->sampler);
+    }
+}
+
 static struct error *launch_and_record(struct session *session, struct launch *launch) {
     CLEANUP_CHILD struct child child;
     struct error *error = child_init(&child, launch_command, launch);
@@ -104,6 +120,7 @@ static struct error *launch_and_record(struct session *session, struct launch *l
     TRY(destination_init(&session->destination, session->request->output, launch->path, child.pid));
     TRY(choose_sampler(session));
     TRY(destination_begin_if_harmless(&session->destination));
+    TRY(start_journal(session, NULL));
     adopt_orphans_if_needed();
 
     session->recorder.control = control_server_create(&child.pid, 1);
@@ -112,10 +129,11 @@ static struct error *launch_and_record(struct session *session, struct launch *l
     tasks_add(&session->tasks, child.pid, child.pid, NULL, session->tasks.start);
     child_release(&child);
     session->recorder.meter = child.meter;
+    attend_until_exec(&session->recorder, launch);
     TRY(launch_confirm(launch, &session->result->error_status));
     /* The command is running now, so a failure must wait for its end. */
     session->destination.failure = destination_begin(&session->destination);
-    error = record(session, NULL);
+    error = record(session);
     session->result->status = child.status;
     return error;
 }
@@ -149,13 +167,14 @@ static struct error *record_processes(struct session *session) {
     TRY(destination_begin_if_harmless(&session->destination));
     TRY(choose_sampler(session));
     TRY(destination_begin(&session->destination));
+    TRY(start_journal(session, command));
 
     session->recorder.control = control_server_create(request->pids.items, request->pids.count);
     struct usage_meter *meter = session->recorder.meter = usage_meter_create();
     array_for_each (pid, &request->pids)
         usage_meter_attach(meter, *pid);
     session->tasks.start = monotonic_now();
-    struct error *error = record(session, command);
+    struct error *error = record(session);
     usage_meter_destroy(meter);
     return error;
 }
@@ -174,6 +193,8 @@ struct error *record_run(const struct record_request *request, struct run_result
     if (session.recorder.sampler)
         session.recorder.sampler->destroy(session.recorder.sampler);
     tasks_deinit(&session.tasks);
+    if (session.tasks.journal)
+        journal_finish(session.tasks.journal);
     object_cache_destroy(session.tasks.objects);
     catalog_deinit(&session.catalog);
     destination_deinit(&session.destination);

@@ -73,7 +73,7 @@ struct error *check_attachable(pid_t pid) {
 }
 
 struct error *watch_attachment_signals(int *fd) {
-    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
+    static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < LENGTH_OF(watched); i++)

@@ -53,8 +53,7 @@ struct sampled_thread {
     int timer;
     bool needs_timer, is_job_stopped;
     struct burst {
-        bool is_followed, is_in_syscall, is_interrupted, is_postponing, makes_many_calls;
-        uint64_t postponed_call;
+        bool is_followed, is_in_syscall, is_interrupted, cannot_be_followed;
         int64_t withheld; /* time that its ticks claimed, and it did not have */
         int64_t used_at_stop, kernel_unbooked;
         int64_t period_start, calls_this_period;

@@ -15,9 +15,15 @@ enum {
 
 static ssize_t read_thread_file(const struct sampled_thread *thread, int *fd, const char *name, char *text,
                                 size_t size) {
-    if (*fd < 0)
-        *fd = procfs_open(thread->process->pid, thread->tid, name);
-    return procfs_reread(*fd, text, size);
+    if (*fd >= 0)
+        return procfs_reread(*fd, text, size);
+    *fd = procfs_open(thread->process->pid, thread->tid, name);
+    ssize_t length = procfs_reread(*fd, text, size);
+    if (!can_keep_descriptor(*fd)) {
+        close(*fd);
+        *fd = -1;
+    }
+    return length;
 }
 
 static bool read_scheduling(struct sampled_thread *thread, struct scheduling *clocks) {
@@ -176,6 +182,8 @@ void waits_observe(struct tasks *tasks, int64_t gap) {
             tasks_remove(tasks, thread);
         else if (is_there && !thread->is_exiting && tasks->is_recording)
             observe(tasks, thread, gap);
+        else if (!is_there && !tasks->is_tracing)
+            thread->is_exiting = true; /* the record of its end may have been lost */
     }
 }
 

@@ -87,7 +87,14 @@ static void read_sample(struct record_reader *reader, const struct sample_record
     snapshot.stack_size = room ? at[room / sizeof *at] : 0;
     struct sample sample = {record->time - (event == EVENT_CPU ? cost : 0), 1,
                             .state = is_in_kernel ? STATE_KERNEL : STATE_USER};
-    tasks_book_running(tasks, thread, sample, &reader->stack, &snapshot, event, cost);
+    if (!snapshot.is_in_syscall || snapshot.stack_size || !reader->stack.frames.count) {
+        tasks_book_running(tasks, thread, sample, &reader->stack, &snapshot, event, cost);
+        return;
+    }
+    /* Late in exec or exit the caller's memory is gone, and the kernel's frames are the whole stack. */
+    reader->stack.quality = STACK_COMPLETE;
+    tasks_book(tasks, thread, sample, &reader->stack, event, cost);
+    reader->stack.frames.count = 0;
 }
 
 static void read_name(struct tasks *tasks, const struct name_record *record, int64_t time) {

@@ -6,6 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In bytes. Each sample takes the whole size of its stack copy in the ring, however short the stack. */
+enum {
+    LARGEST_STACK_COPY = 65528, /* the kernel's limit */
+    LEAST_SAMPLES_IN_RING = 32,
+    SMALLEST_RING = 256 << 10,
+    AMPLE_RING = LEAST_SAMPLES_IN_RING << 16, /* allows the largest copy */
+    LARGEST_RING = 2 * AMPLE_RING,
+};
+
 struct ring {
     int cpu;
     int fd; /* of the event that it was mapped from, which it does not own */

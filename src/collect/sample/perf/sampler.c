@@ -10,13 +10,7 @@
 #include "collect/sample/perf/ring.h"
 #include "collect/sample/procfs.h"
 
-enum {
-    KIB = 1024,
-    LARGEST_RING = 4096 * KIB,
-    SMALLEST_RING = 256 * KIB,
-    LARGEST_STACK_COPY = 65528, /* the kernel's limit */
-    ALL_RINGS = 48 * 1024 * KIB,
-};
+enum { ALL_RINGS = 48 << 20 };
 
 struct perf_sampler {
     struct sampler sampler;
@@ -98,8 +92,7 @@ static struct error *create_rings(struct perf_sampler *perf) {
     while (!map_rings(perf, size))
         if ((size /= 2) < SMALLEST_RING)
             return error_create("perf has too little locked memory for its buffers; raise ulimit -l");
-    /* Each sample takes the whole size in the ring, however short the stack. */
-    perf->settings.stack_bytes = size / 32 < LARGEST_STACK_COPY ? size / 32 : LARGEST_STACK_COPY;
+    perf->settings.stack_bytes = size < AMPLE_RING ? size / LEAST_SAMPLES_IN_RING : LARGEST_STACK_COPY;
     int64_t samples_that_fit = (int64_t)(size / perf->settings.stack_bytes);
     perf->sampler.longest_pause =
         perf->reader.request->events.count ? MILLISECOND : samples_that_fit * settings.interval / 4;

@@ -3,6 +3,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
+#include "collect/sample/procfs.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/waits.h"
 
@@ -23,8 +24,12 @@ static bool is_out_of_step(const struct tasks *tasks, const struct sampled_threa
     return tasks->is_recording && error > 3 * tasks->interval && error > thread->cpu_used / 10;
 }
 
-static bool should_follow(const struct tasks *tasks, const struct sampled_thread *thread) {
-    return !thread->burst.makes_many_calls && is_out_of_step(tasks, thread);
+/* A seccomp filter might kill the program for the call that stands in for a postponed one. */
+static bool should_follow(const struct tasks *tasks, struct sampled_thread *thread) {
+    if (thread->burst.cannot_be_followed || !is_out_of_step(tasks, thread))
+        return false;
+    thread->burst.cannot_be_followed = procfs_has_own_seccomp_filter(thread->tid);
+    return !thread->burst.cannot_be_followed;
 }
 
 int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, int64_t ticks) {
@@ -34,7 +39,7 @@ int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, i
     if (!waits_read_clocks(tasks, thread) || !thread->latest.slices)
         return cost;
     /* A thread that cannot be followed has only its ticks to carry its time. */
-    if (thread->burst.makes_many_calls && unbooked(thread) > cost + 2 * tasks->interval)
+    if (thread->burst.cannot_be_followed && unbooked(thread) > cost + 2 * tasks->interval)
         return unbooked(thread);
     int64_t most = unbooked(thread) + tasks->interval;
     if (cost <= most)
@@ -93,18 +98,15 @@ void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread
 static void enter_call(struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
     /* The interruption may still be pending, and would cut this call short. */
-    if (burst->is_interrupted) {
-        burst->postponed_call = tracee_postpone_call(thread->tid);
-        burst->is_postponing = true;
+    if (burst->is_interrupted && !(burst->cannot_be_followed = procfs_has_own_seccomp_filter(thread->tid))) {
+        tracee_postpone_call(thread->tid);
+        burst->is_in_syscall = false;
     }
     burst->is_interrupted = false;
 }
 
 static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
-    if (burst->is_postponing)
-        tracee_resume_call(thread->tid, burst->postponed_call);
-    burst->is_postponing = false;
     burst->kernel_unbooked += thread->cpu_used - burst->used_at_stop;
     if (burst->kernel_unbooked >= LEAST_KERNEL_SAMPLE) {
         take_sample(tasks, thread, STATE_KERNEL, burst->kernel_unbooked);
@@ -114,8 +116,8 @@ static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
         burst->period_start = thread->latest.time;
         burst->calls_this_period = 0;
     }
-    burst->makes_many_calls = ++burst->calls_this_period > MOST_CALLS;
-    burst->is_followed = tasks->is_recording && !burst->makes_many_calls;
+    burst->cannot_be_followed |= ++burst->calls_this_period > MOST_CALLS;
+    burst->is_followed = tasks->is_recording && !burst->cannot_be_followed;
 }
 
 void bursts_handle_syscall_stop(struct tasks *tasks, struct sampled_thread *thread) {

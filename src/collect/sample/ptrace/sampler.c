@@ -26,6 +26,7 @@ struct tracer {
     struct child *child; /* or NULL */
     struct stack stack;
     bool has_stopped;
+    int64_t last_job_stop;
 };
 
 static struct sampled_thread *add_thread(struct tracer *tracer, pid_t tid, int64_t birth) {
@@ -65,6 +66,8 @@ static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thre
     pid_t tid = thread->tid;
     bool was_job_stopped = thread->is_job_stopped;
     thread->is_job_stopped = signal != SIGTRAP;
+    if (thread->is_job_stopped && !was_job_stopped)
+        tracer->last_job_stop = monotonic_now();
     /* A stop by job control interrupts calls natively too. */
     if (!thread->is_job_stopped && !was_job_stopped)
         tracee_hide_interruption(tid);
@@ -75,8 +78,6 @@ static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thre
         ptrace(PTRACE_LISTEN, tid, NULL, 0);
     else
         resume(thread, 0);
-    if (tracer->child && tid == tracer->child->pid && (was_job_stopped || thread->is_job_stopped))
-        child_note_stop(tracer->child, thread->is_job_stopped);
 }
 
 static void take_sample(struct tracer *tracer, struct sampled_thread *thread, const siginfo_t *timer) {
@@ -115,6 +116,13 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
     resume(thread, signal);
 }
 
+/* The stop at a call's exit takes the place of one that was asked for, to delete timers, and may have cut the call. */
+static void handle_syscall_stop(struct tracer *tracer, struct sampled_thread *thread) {
+    bursts_handle_syscall_stop(tracer->tasks, thread);
+    if (tracer->has_stopped && !thread->burst.is_in_syscall)
+        ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+}
+
 static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
     int64_t start = monotonic_now();
     int event = status >> 16;
@@ -125,7 +133,7 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
     struct sampled_thread *thread = tasks_find(tracer->tasks, tid) ?: add_thread(tracer, tid, start);
     bool is_syscall = WSTOPSIG(status) == (SIGTRAP | 0x80);
     if (is_syscall)
-        bursts_handle_syscall_stop(tracer->tasks, thread);
+        handle_syscall_stop(tracer, thread);
     if (event == PTRACE_EVENT_STOP)
         handle_event_stop(tracer, thread, WSTOPSIG(status));
     else if (event || is_syscall)
@@ -150,6 +158,20 @@ static void handle_end(struct tracer *tracer, pid_t tid) {
         waitpid(tid, NULL, __WALL | WNOHANG);
 }
 
+/* No traced thread can handle a signal once tacho has stopped, so all get some time to stop first. */
+static void follow_job_stop(struct tracer *tracer) {
+    enum { PATIENCE = 500 * MILLISECOND };
+    if (!tracer->child || !tracer->child->stop_signal)
+        return;
+    bool has_child_stopped = false, have_all_stopped = true;
+    array_for_each (thread, &tracer->tasks->threads) {
+        has_child_stopped |= (*thread)->is_job_stopped && (*thread)->process->pid == tracer->child->pid;
+        have_all_stopped &= (*thread)->is_job_stopped;
+    }
+    if (has_child_stopped && (have_all_stopped || monotonic_now() - tracer->last_job_stop > PATIENCE))
+        child_follow_stop(tracer->child);
+}
+
 static void attend(struct sampler *sampler) {
     /* A storm of stops must not keep the recorder from its other work. */
     enum { MOST_STOPS = 256 };
@@ -157,8 +179,10 @@ static void attend(struct sampler *sampler) {
     for (int round = 0; round < MOST_STOPS; round++) {
         siginfo_t change = {0};
         int status;
-        if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !change.si_pid)
+        if (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !change.si_pid) {
+            follow_job_stop(tracer);
             return;
+        }
         if (change.si_code != CLD_TRAPPED && change.si_code != CLD_STOPPED)
             handle_end(tracer, change.si_pid);
         else if (waitpid(change.si_pid, &status, __WALL | WNOHANG) == change.si_pid && WIFSTOPPED(status))
@@ -270,6 +294,13 @@ static struct error *attach(struct tracer *tracer, pid_t pid) {
     return NULL;
 }
 
+/* While tacho is stopped, each traced thread would stand still from its next sample on. */
+static void refuse_to_stop(void) {
+    (void)signal(SIGTSTP, SIG_IGN);
+    (void)signal(SIGTTIN, SIG_IGN);
+    (void)signal(SIGTTOU, SIG_IGN);
+}
+
 struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_request *request, struct child *child,
                                     struct sampler **created) {
     CLEANUP_FREE struct tracer *tracer = must_malloc(sizeof *tracer);
@@ -284,6 +315,8 @@ struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_req
         return explain_refusal(child->pid, errno);
     if (child)
         child->is_traced = true;
+    else
+        refuse_to_stop();
     array_for_each (pid, &request->pids)
         TRY(attach(tracer, *pid));
     interrupt_for_timers(tracer);

@@ -16,12 +16,6 @@ void timers_retire(struct sampled_thread *thread) {
     thread->needs_timer = false;
 }
 
-/* A filter of the program's own might kill it for a call that it does not expect. */
-static bool has_own_seccomp_filter(pid_t tid) {
-    return procfs_status_field(tid, "Seccomp", 10) > procfs_status_field(getpid(), "Seccomp", 10) ||
-           procfs_status_field(tid, "Seccomp_filters", 10) > procfs_status_field(getpid(), "Seccomp_filters", 10);
-}
-
 static void make_signal_harmless(struct injection *injection) {
     uint64_t harmless =
         procfs_status_field(injection->tid, "SigCgt", 16) | procfs_status_field(injection->tid, "SigIgn", 16);
@@ -31,7 +25,8 @@ static void make_signal_harmless(struct injection *injection) {
 
 static void start_timer(struct tasks *tasks, struct injection *injection, struct sampled_thread *thread) {
     thread->needs_timer = false;
-    thread->timer = injection ? inject_timer_start(injection, thread->tid, TIMER_SIGNAL, tasks->interval) : -1;
+    thread->timer =
+        injection ? inject_timer_start(injection, procfs_own_tid(thread->tid), TIMER_SIGNAL, tasks->interval) : -1;
     if (thread->timer >= 0 || (injection && injection->has_failed))
         return;
     if (strchr("RSDTt", procfs_state(thread->process->pid, thread->tid) ?: 'Z'))
@@ -42,8 +37,9 @@ static void start_timer(struct tasks *tasks, struct injection *injection, struct
 void timers_update(struct tasks *tasks, struct sampled_thread *thread) {
     struct sampled_process *process = thread->process;
     struct injection injection;
-    bool can_inject =
-        !has_own_seccomp_filter(thread->tid) && injection_begin(&injection, thread->tid, &process->syscall_instruction);
+    /* A filter might kill the program for a call that it does not expect. */
+    bool can_inject = !procfs_has_own_seccomp_filter(thread->tid) &&
+                      injection_begin(&injection, thread->tid, &process->syscall_instruction);
     if (can_inject && thread->needs_timer)
         make_signal_harmless(&injection);
     array_for_each (timer, &process->spent_timers)

@@ -58,25 +58,6 @@ void tracee_hide_interruption(pid_t tid) {
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 
-uint64_t tracee_postpone_call(pid_t tid) {
-    struct user_regs_struct registers = {0};
-    ptrace(PTRACE_GETREGS, tid, NULL, &registers);
-    uint64_t call = registers.orig_rax;
-    registers.orig_rax = (uint64_t)number_in(&registers, GETPID);
-    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
-    return call;
-}
-
-void tracee_resume_call(pid_t tid, uint64_t call) {
-    enum { SYSCALL_SIZE = 2 };
-    struct user_regs_struct registers = {0};
-    ptrace(PTRACE_GETREGS, tid, NULL, &registers);
-    registers.rax = call;
-    registers.rip -= SYSCALL_SIZE;
-    registers.orig_rax = UINT64_MAX;
-    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
-}
-
 static bool peek(pid_t tid, uint64_t address, uint64_t *words, size_t count) {
     errno = 0;
     for (size_t i = 0; i < count && !errno; i++)
@@ -112,10 +93,22 @@ static uint64_t find_syscall_instruction(pid_t tid, bool is_32_bit) {
     return 0;
 }
 
+/* The kernel would abort a restartable sequence after this stop, but forgets it once the thread has run elsewhere. */
+static void abort_restartable_sequence(pid_t tid, struct user_regs_struct *registers) {
+    enum { GET_RSEQ_CONFIGURATION = 0x420f, DESCRIPTOR_OFFSET = 8 };
+    enum { START = 1, LENGTH, ABORT_HANDLER, DESCRIPTOR_WORDS };
+    uint64_t area = 0, descriptor, words[DESCRIPTOR_WORDS];
+    if (syscall(SYS_ptrace, GET_RSEQ_CONFIGURATION, tid, sizeof area, &area) > 0 && area &&
+        peek(tid, area + DESCRIPTOR_OFFSET, &descriptor, 1) && descriptor &&
+        peek(tid, descriptor, words, DESCRIPTOR_WORDS) && registers->rip - words[START] < words[LENGTH])
+        registers->rip = words[ABORT_HANDLER];
+}
+
 bool injection_begin(struct injection *injection, pid_t tid, uint64_t *instruction) {
     *injection = (struct injection){.tid = tid};
     if (ptrace(PTRACE_GETREGS, tid, NULL, &injection->saved) != 0)
         return false;
+    abort_restartable_sequence(tid, &injection->saved);
     injection->is_32_bit = injection->saved.cs == CODE_SEGMENT_32_BIT;
     injection->instruction = *instruction = *instruction ?: find_syscall_instruction(tid, injection->is_32_bit);
     injection->scratch = (injection->saved.rsp - RED_ZONE - sizeof injection->saved_scratch) & -(uint64_t)16;
@@ -131,6 +124,8 @@ bool injection_begin(struct injection *injection, pid_t tid, uint64_t *instructi
 
 /* The kernel restarts an interrupted call on its way through signal handling, so the thread is sent through that. */
 void injection_end(struct injection *injection) {
+    if (injection->is_gone)
+        return;
     poke(injection, injection->saved_scratch, sizeof injection->saved_scratch);
     ptrace(PTRACE_SETREGS, injection->tid, NULL, &injection->saved);
     ptrace(PTRACE_SETSIGMASK, injection->tid, sizeof(uint64_t), &injection->saved_mask);
@@ -138,7 +133,8 @@ void injection_end(struct injection *injection) {
 }
 
 /* Returns the stop's signal and event, or 0 if the thread has ended, which is left for the main loop to find. A
- * blocking wait could hang: a killed leader is not reported until its other threads have been reaped. */
+ * blocking wait could hang: a killed leader is not reported until its other threads have been reaped. A leader ends too
+ * when another thread calls exec, and takes over its id. */
 static int wait_for_stop(pid_t tid) {
     const struct timespec pause = timespec_of(10 * MILLISECOND);
     sigset_t child_signal;
@@ -147,7 +143,7 @@ static int wait_for_stop(pid_t tid) {
     for (;;) {
         siginfo_t stop = {0};
         if (waitid(P_PID, (id_t)tid, &stop, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
-            (stop.si_pid && stop.si_code != CLD_TRAPPED))
+            (stop.si_pid && (stop.si_code != CLD_TRAPPED || stop.si_status >> 8 == PTRACE_EVENT_EXEC)))
             return 0;
         int status;
         if (stop.si_pid)
@@ -159,16 +155,33 @@ static int wait_for_stop(pid_t tid) {
 
 /* With signals blocked, only SIGSTOP and the stops of job control can come between. The kernel reports a group stop
  * again afterwards. */
-static bool run_to_syscall_stop(pid_t tid) {
-    for (int signal = 0; ptrace(PTRACE_SYSCALL, tid, NULL, signal) == 0;) {
-        int stop = wait_for_stop(tid);
+static bool run_to_syscall_stop(struct injection *injection) {
+    for (int signal = 0; ptrace(PTRACE_SYSCALL, injection->tid, NULL, signal) == 0;) {
+        int stop = wait_for_stop(injection->tid);
         if (stop == (SIGTRAP | 0x80))
             return true;
+        injection->is_gone = !stop;
         if (stop != SIGSTOP && stop >> 8 != PTRACE_EVENT_STOP)
             return false;
         signal = stop == SIGSTOP ? SIGSTOP : 0;
     }
     return false;
+}
+
+/* The stand-in is a real call, since a container's seccomp filter would turn a skipped one into an error. */
+void tracee_postpone_call(pid_t tid) {
+    enum { SYSCALL_SIZE = 2 };
+    struct user_regs_struct registers;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) != 0)
+        return;
+    uint64_t call = registers.orig_rax;
+    registers.orig_rax = (uint64_t)number_in(&registers, GETPID);
+    if (ptrace(PTRACE_SETREGS, tid, NULL, &registers) != 0 || !run_to_syscall_stop(&(struct injection){.tid = tid}))
+        return;
+    registers.rax = call;
+    registers.rip -= SYSCALL_SIZE;
+    registers.orig_rax = UINT64_MAX;
+    ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 
 static long inject(struct injection *injection, struct call_number number, uint64_t a, uint64_t b, uint64_t c,
@@ -182,8 +195,10 @@ static long inject(struct injection *injection, struct call_number number, uint6
     else
         r.rdi = a, r.rsi = b, r.rdx = c, r.r10 = d;
     pid_t tid = injection->tid;
-    bool has_entered = !injection->has_failed && ptrace(PTRACE_SETREGS, tid, NULL, &r) == 0 && run_to_syscall_stop(tid);
-    injection->has_failed = !has_entered || !run_to_syscall_stop(tid) || ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0;
+    bool has_entered =
+        !injection->has_failed && ptrace(PTRACE_SETREGS, tid, NULL, &r) == 0 && run_to_syscall_stop(injection);
+    injection->has_failed =
+        !has_entered || !run_to_syscall_stop(injection) || ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0;
     return injection->has_failed ? -ESRCH : (int32_t)r.rax;
 }
 

@@ -12,9 +12,8 @@ bool tracee_snapshot(pid_t tid, struct thread_snapshot *snapshot, bool *was_in_k
 /* Under ptrace even an ignored signal, or a stop, makes some calls fail with EINTR. Has the kernel restart them. */
 void tracee_hide_interruption(pid_t tid);
 
-/* At a system call's entry, replaces it with a harmless one and returns its number; at the exit, has it made again. */
-uint64_t tracee_postpone_call(pid_t tid);
-void tracee_resume_call(pid_t tid, uint64_t call);
+/* At a system call's entry: takes the thread to the exit without it, from where it will make the call again. */
+void tracee_postpone_call(pid_t tid);
 
 /* A stretch in which the thread makes system calls for the sampler, with its signals blocked. */
 struct injection {
@@ -24,7 +23,7 @@ struct injection {
     uint64_t instruction;
     uint64_t scratch; /* below the red zone */
     uint64_t saved_scratch[16];
-    bool is_32_bit, has_failed;
+    bool is_32_bit, has_failed, is_gone;
 };
 
 /* The thread is in a signal-delivery or PTRACE_EVENT_STOP stop. The address of a system call instruction is found if
@@ -36,7 +35,8 @@ void injection_end(struct injection *injection);
 
 void inject_ignore_signal(struct injection *injection, int signal);
 
-/* A periodic timer on the CPU clock of any thread of the process, which signals that thread. Returns its id, or -1. */
+/* A periodic timer on the CPU clock of any thread of the process, which signals that thread. The tid is the one that
+ * the process knows. Returns the timer's id, or -1. */
 int inject_timer_start(struct injection *injection, pid_t tid, int signal, int64_t interval);
 void inject_timer_delete(struct injection *injection, int timer);
 
