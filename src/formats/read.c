@@ -67,6 +67,9 @@ static struct error *find_first_line(struct import *import) {
             return error_create("is cut short: its gzip data stops in line %" PRIu64, import->source.line_number + 1);
         if (!import->line)
             return error_create("is empty%s", import->source.line_number ? ", but for blank lines and comments" : "");
+        if (strchr(import->line, '\r'))
+            return error_create("line %" PRIu64 ": lines end with CR alone; convert them with tr '\\r' '\\n'",
+                                import->source.line_number);
         const char *text = skip_blanks(import->line);
         if (*text == '#' && (is_blank(text[1]) || !folded_recognise(text)))
             take_opening_comment(import, text);
@@ -87,9 +90,6 @@ static struct error *read_foreign(struct import *import, const char *path) {
     if (starts_with(head, BYTE_ORDER_MARK))
         source->position = strlen(BYTE_ORDER_MARK);
     TRY(find_first_line(import));
-    if (strchr(import->line, '\r'))
-        return error_create("line %" PRIu64 ": lines end with CR alone; convert them with tr '\\r' '\\n'",
-                            source->line_number);
     for (size_t i = 0; i < LENGTH_OF(text_formats); i++)
         if (text_formats[i].recognise(import->line))
             return text_formats[i].read(import);

@@ -38,7 +38,7 @@ def test_pipes(sample, pipe):
         (b"\x7fELF\2\1\1\0\0\0\n", "is not a profile"),
         (b"PERFILE2h\0\0\0", "perf script -i input"),
         ("a;b 1\n".encode("utf-16"), "UTF-16"),
-        (b"a;b 1\ra 2\r", "CR alone"),
+        (b"# note\ra;b 1\r", "CR alone"),
         (gzip.compress(b"a;b 1\n")[:-8] + bytes(8), "gzip data is wrong"),
         (gzip.compress(b"a" * (17 << 20)), "line 1: it is longer than the limit of 16 MiB"),
         (gzip.compress(b"#" * (1 << 20) + b"\n") * 200, "limit of 500 times"),
