@@ -11,7 +11,6 @@ enum {
     /* Two stops for each call slow the thread down, so it is let go if it makes this many in a period. */
     MOST_CALLS = 200,
     CALL_PERIOD = 50 * MILLISECOND,
-    LEAST_KERNEL_SAMPLE = MILLISECOND / 2,
     LEAST_PROGRESS = 20000, /* nanoseconds */
 };
 
@@ -80,11 +79,12 @@ static void take_sample(struct tasks *tasks, struct sampled_thread *thread, enum
 }
 
 /* A thread that shares tacho's processor is often caught before it has got away from its last call, which is no random
- * moment. */
+ * moment. Looks may come more often than -F asks for. */
 static void sample_user_time(struct tasks *tasks, struct sampled_thread *thread) {
     waits_read_clocks(tasks, thread);
-    if (thread->cpu_used - thread->burst.used_at_stop >= LEAST_PROGRESS)
-        take_sample(tasks, thread, STATE_USER, unbooked(thread) - thread->burst.kernel_unbooked);
+    int64_t cost = unbooked(thread) - thread->burst.kernel_unbooked;
+    if (thread->cpu_used - thread->burst.used_at_stop >= LEAST_PROGRESS && cost >= tasks->interval * 3 / 4)
+        take_sample(tasks, thread, STATE_USER, cost);
 }
 
 void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread) {
@@ -108,7 +108,7 @@ static void enter_call(struct sampled_thread *thread) {
 static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
     burst->kernel_unbooked += thread->cpu_used - burst->used_at_stop;
-    if (burst->kernel_unbooked >= LEAST_KERNEL_SAMPLE) {
+    if (burst->kernel_unbooked >= tasks->interval / 2) {
         take_sample(tasks, thread, STATE_KERNEL, burst->kernel_unbooked);
         burst->kernel_unbooked = 0;
     }
