@@ -10,7 +10,7 @@
 enum { PLENTY_OF_SAMPLES = 1000 };
 
 char *calls_cell(const struct report *report, int64_t calls) {
-    return report->sampling.recorded && !report->profile->calls.count ? NULL : format_count(calls);
+    return report->profile->calls.count || calls != ABSENT ? format_count(calls) : NULL;
 }
 
 static char *margin_cell(const struct report *report, int64_t samples) {

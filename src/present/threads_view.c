@@ -86,7 +86,7 @@ void print_threads_text(struct report *report, const struct terminal *terminal) 
         print_groups(report, BY_PROCESS_NAME, terminal);
         fputc('\n', terminal->stream);
     }
-    if (processes > 1 || report->profile->threads.count > 2) {
+    if (processes > 1 || (report->profile->threads.count > 2 && report->profile->processes.items[processes].pid)) {
         print_groups(report, BY_PROCESS, terminal);
         fputc('\n', terminal->stream);
     }

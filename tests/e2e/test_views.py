@@ -11,6 +11,7 @@ import termios
 from pathlib import Path
 
 import pytest
+
 from commands import TACHO, TIMEOUT_SECONDS, tacho
 
 VIEWS = "flat", "graph", "tree", "lines", "threads", "objects", "usage"
