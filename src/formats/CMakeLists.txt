@@ -16,3 +16,6 @@ target_sources(tacho_formats PRIVATE
   import/folded.c import/graph_rows.c import/import.c import/perf_line.c import/perf_script.c import/pprof.c
   import/source.c)
 target_link_libraries(tacho_formats PUBLIC tacho_resolve)
+
+target_sources(tacho_formats PRIVATE dot_write.c firefox_write.c folded_write.c pprof_write.c write.c)
+target_link_libraries(tacho_formats PUBLIC tacho_present)

@@ -7,7 +7,7 @@
 #include "analyse/sites.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "formats/formats.h"
+#include "formats/write.h"
 
 /* Each kind of name is numbered on its own. */
 enum name_kind { OBJECT_NAMES, FILE_NAMES, FUNCTION_NAMES, NAME_KINDS };
@@ -20,13 +20,15 @@ struct writer {
     struct labels labels;
     struct sites sites;
     ARRAY(bool) introduced[NAME_KINDS];
-    string_id file; /* the one that lines now belong to */
+    ARRAY(bool) started; /* by function */
+    string_id file;      /* the one that lines now belong to */
 };
 
 static void writer_deinit(struct writer *writer) {
     flat_deinit(&writer->flat);
     labels_deinit(&writer->labels);
     sites_deinit(&writer->sites);
+    array_deinit(&writer->started);
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
         array_deinit(&writer->introduced[kind]);
 }
@@ -93,15 +95,40 @@ static void write_call(struct writer *writer, const struct site *site) {
     write_cost_line(writer, site->address, site->line, site->costs);
 }
 
+static int compare_function_to_row(const void *function, const void *row) {
+    return COMPARE(*(const function_id *)function, ((const struct flat_row *)row)->function);
+}
+
+/* Where there is recursion, calls do not determine inclusive costs. tacho reads this comment, and others skip it. */
+static void write_inclusive(const struct writer *writer, function_id id) {
+    const struct flat *flat = &writer->flat;
+    const struct flat_row *row =
+        flat->rows.count ? bsearch(&id, flat->rows.items, flat->rows.count, sizeof *row, compare_function_to_row)
+                         : NULL;
+    if (row) {
+        fputs("# inclusive:", writer->stream);
+        write_costs(writer, row->inclusive);
+    }
+}
+
 /* callgrind_annotate prints Perl warnings for a function's file if no line of it has a self cost, and leaves out calls
  * from a line that has none. So a line of zeros goes wherever one would be missing. */
 static void start_function(struct writer *writer, function_id id, bool needs_zeros) {
     const struct function *function = &writer->profile->functions.items[id];
     fputc('\n', writer->stream);
     write_function(writer, id, false);
+    if (!writer->started.items[id])
+        write_inclusive(writer, id);
     writer->file = function->file;
+    writer->started.items[id] = true;
     if (needs_zeros)
         write_cost_line(writer, function->address, function->line, NULL);
+}
+
+static void enter_file(struct writer *writer, string_id file, string_id own_file) {
+    if (file != writer->file)
+        write_file(writer, file == own_file ? "fe" : "fi", file);
+    writer->file = file;
 }
 
 /* `previous` is the function's last written site, or NULL. */
@@ -110,10 +137,7 @@ static void write_site(struct writer *writer, const struct site *site, const str
     string_id file = site->file ?: own_file;
     if (!previous)
         start_function(writer, site->function, file != own_file);
-    if (file != writer->file) {
-        write_file(writer, file == own_file ? "fe" : "fi", file);
-        writer->file = file;
-    }
+    enter_file(writer, file, own_file);
     if (site->callee == NO_CALLEE) {
         write_cost_line(writer, site->address, site->line, site->costs);
         return;
@@ -128,20 +152,71 @@ static bool is_written(const struct writer *writer, const struct site *site) {
 }
 
 static void write_body(struct writer *writer) {
-    CLEANUP_FREE bool *started = must_calloc(writer->profile->functions.count, sizeof *started);
+    const bool *started = writer->started.items;
     const struct site *previous = NULL;
     array_for_each (site, &writer->sites.rows) {
         if (is_written(writer, site) && !ferror(writer->stream)) {
             write_site(writer, site, started[site->function] ? previous : NULL);
-            started[site->function] = true;
             previous = site;
         }
     }
-    array_for_each (site, &writer->sites.rows) {
-        if (site->callee != NO_CALLEE && is_written(writer, site) && !started[site->callee]) {
+    array_for_each (site, &writer->sites.rows)
+        if (site->callee != NO_CALLEE && is_written(writer, site) && !started[site->callee])
             start_function(writer, site->callee, true);
-            started[site->callee] = true;
+}
+
+static int compare_jumps(const void *left_jump, const void *right_jump, void *locations) {
+    const struct jump *left = left_jump;
+    const struct jump *right = right_jump;
+    const struct location *places = locations;
+    int order = COMPARE(places[left->site].function, places[right->site].function);
+    order = order ?: COMPARE(left->site, right->site) ?: COMPARE(left->target, right->target);
+    return order ?: COMPARE(left->conditional, right->conditional);
+}
+
+/* Readers take "jcnd=TAKEN/EXECUTED", as callgrind writes it, and not the form in the format's manual. */
+static void write_jump(struct writer *writer, const struct jump *jump) {
+    const struct profile *profile = writer->profile;
+    const struct location *site = &profile->locations.items[jump->site];
+    const struct location *target = &profile->locations.items[jump->target];
+    string_id own_file = profile->functions.items[site->function].file;
+    string_id target_file = target->file ?: profile->functions.items[target->function].file;
+    enter_file(writer, site->file ?: own_file, own_file);
+    if (target_file != writer->file)
+        write_file(writer, "jfi", target_file);
+    if (target->function != site->function)
+        write_name(writer, "jfn", FUNCTION_NAMES, target->function, function_name(profile, target->function),
+                   label_qualifier(&writer->labels, target->function));
+    if (jump->conditional)
+        fprintf(writer->stream, "jcnd=%" PRId64 "/", cost_or_zero(jump->taken));
+    else
+        fputs("jump=", writer->stream);
+    fprintf(writer->stream, "%" PRId64 " 0x%" PRIx64 " %" PRIu32 "\n0x%" PRIx64 " %" PRIu32 "\n",
+            cost_or_zero(jump->executed), target->address, target->line, site->address, site->line);
+}
+
+/* Their targets are started first, since "jfn=" cannot name an object. */
+static void write_jumps(struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    struct location *locations = profile->locations.items;
+    CLEANUP_ARRAY ARRAY(struct jump) jumps = {0};
+    array_for_each (jump, &profile->jumps) {
+        array_push(&jumps, *jump);
+        if (!writer->started.items[locations[jump->target].function])
+            start_function(writer, locations[jump->target].function, true);
+    }
+    if (jumps.count)
+        qsort_r(jumps.items, jumps.count, sizeof *jumps.items, compare_jumps, locations);
+    for (size_t i = 0; i < jumps.count;) {
+        struct jump sum = jumps.items[i];
+        function_id function = locations[sum.site].function;
+        if (!i || function != locations[jumps.items[i - 1].site].function)
+            start_function(writer, function, !writer->started.items[function]);
+        while (++i < jumps.count && compare_jumps(&sum, &jumps.items[i], locations) == 0) {
+            sum.executed = cost_add(sum.executed, jumps.items[i].executed);
+            sum.taken = cost_add(sum.taken, jumps.items[i].taken);
         }
+        write_jump(writer, &sum);
     }
 }
 
@@ -191,21 +266,16 @@ static struct error *check_limits(struct writer *writer) {
         array_for_each (site, &writer->sites.rows)
             if (cost_or_zero(site->costs[*id]) < 0)
                 return error_create("event %s has negative costs, which the callgrind format cannot hold", name);
-        if (event->scale != 1)
-            array_push(
-                &writer->job->notes,
-                must_asprintf("costs of %s are multiplied by %" PRIu32 " to make them whole", name, event->scale));
     }
+    export_note_scales(writer->job);
     size_t uncounted = 0;
     array_for_each (site, &writer->sites.rows)
         uncounted += site->callee != NO_CALLEE && site->calls <= 0 && has_cost(writer, site);
     if (uncounted && !profile->calls.count)
-        array_push(&writer->job->notes,
-                   must_strdup("samples do not count calls, so every call site is written as one call"));
+        export_note(writer->job, "samples do not count calls, so every call site is written as one call");
     else if (uncounted)
-        array_push(&writer->job->notes,
-                   must_asprintf("call sites with a cost but no counted call are written as one call each (%zu in all)",
-                                 uncounted));
+        export_note(writer->job, "call sites with a cost but no counted call are written as one call each (%zu in all)",
+                    uncounted);
     return NULL;
 }
 
@@ -218,10 +288,13 @@ struct error *callgrind_write(struct export_job *job) {
     array_resize(&writer.introduced[OBJECT_NAMES], profile->strings.entries.count);
     array_resize(&writer.introduced[FILE_NAMES], profile->strings.entries.count);
     array_resize(&writer.introduced[FUNCTION_NAMES], profile->functions.count);
+    array_resize(&writer.started, profile->functions.count);
     TRY(check_limits(&writer));
 
     write_header(&writer);
+    export_note_dropped(job, KEEPS_CALL_COUNTS | KEEPS_JUMPS | KEEPS_LINES);
     write_body(&writer);
+    write_jumps(&writer);
     fputs("\ntotals:", writer.stream);
     write_costs(&writer, writer.flat.totals);
     return NULL;

@@ -3,7 +3,11 @@
 #include <string.h>
 
 const struct format formats[] = {
-    {"callgrind", callgrind_write},
+    {"callgrind", .write = callgrind_write},
+    {"pprof", .write = pprof_write, .binary = true},
+    {"folded", .write = folded_write, .one_event = true},
+    {"firefox", .write = firefox_write, .one_event = true},
+    {"dot", .write = dot_write, .one_event = true},
     {0},
 };
 

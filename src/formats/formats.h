@@ -12,6 +12,8 @@
 struct export_job {
     const struct profile *profile;
     ARRAY(event_id) events; /* at least one */
+    bool event_was_chosen;
+    double threshold; /* the least inclusive percentage that a drawing shows */
     FILE *stream;
     ARRAY(char *) notes; /* what the format could not hold, for the user */
 };
@@ -19,6 +21,8 @@ struct export_job {
 struct format {
     const char *name;
     struct error *(*write)(struct export_job *job);
+    bool one_event; /* it writes only the job's first */
+    bool binary;
 };
 
 /* The last has no name. */
@@ -30,3 +34,7 @@ const struct format *format_find(const char *name);
 void export_job_deinit(struct export_job *job);
 
 MUST_CHECK struct error *callgrind_write(struct export_job *job);
+MUST_CHECK struct error *pprof_write(struct export_job *job);
+MUST_CHECK struct error *folded_write(struct export_job *job);
+MUST_CHECK struct error *firefox_write(struct export_job *job);
+MUST_CHECK struct error *dot_write(struct export_job *job);

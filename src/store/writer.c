@@ -8,7 +8,10 @@
 
 #include "analyse/condense.h"
 #include "base/memory.h"
+#include "profile/builder.h"
+#include "profile/validate.h"
 #include "store/format.h"
+#include "store/reader.h"
 
 enum {
     COMPRESSION_LEVEL = 1,
@@ -35,6 +38,9 @@ struct store_writer {
     size_t id_shift[TABLE_COUNT];  /* a row's id in the file less its id in memory, once the profile is condensed */
     size_t rows_kept[TABLE_COUNT]; /* by the last condensing */
     ARRAY(char) as_written[TABLE_COUNT]; /* a copy of each editable table, to find its edits */
+    uint64_t message_bytes;
+    /* The magnitudes of what was drained, by column and then by event. */
+    uint64_t drained[TABLE_COUNT][MAX_FRAME_COLUMNS];
 
     /* Sized for the worst frame. Only the pages that are used take memory. */
     int64_t (*differences)[STORE_MAX_FRAME_ROWS];
@@ -97,6 +103,7 @@ static struct error *write_frame(struct store_writer *writer, const Tacho__Frame
     header = (struct frame_header){htole32(length), htole32(~(uint32_t)length)};
     memcpy(writer->packed, &header, sizeof header);
     writer->frames++;
+    writer->message_bytes += size;
     return write_all(writer, writer->packed, sizeof header + length);
 }
 
@@ -243,6 +250,46 @@ struct error *store_writer_spill(struct store_writer *writer, struct profile *pr
         writer->id_shift[kind] = rows_in_file - writer->rows_written[kind];
     }
     return NULL;
+}
+
+/* A valid profile's magnitudes are each at most the limit, so a sum that is checked at every step cannot wrap. */
+static bool add_magnitudes(uint64_t *sums, const struct profile *profile, const struct table *table) {
+    const struct cost_columns *costs = table_costs(table, profile);
+    bool fits = true;
+    for_each_column (column, table)
+        for (size_t row = 0; column->holds == HOLDS_COUNT && row < table_rows(table, profile)->count; row++)
+            fits &= (sums[column - table->columns] +=
+                     cost_or_zero((int64_t)column_get(column, table_row(table, profile, row)))) <= PROFILE_MAX_SUM;
+    for (event_id event = 0; costs && event < profile->events.count; event++)
+        array_for_each (cost, &costs->by_event[event])
+            fits &= (sums[TABLE_MAX_COLUMNS + event] += llabs(cost_or_zero(*cost))) <= PROFILE_MAX_SUM;
+    return fits;
+}
+
+static bool is_drained(const struct store_writer *writer, enum table_kind kind) {
+    if (kind == TABLE_NODES)
+        return has_piled_up(writer, kind, SPILL_NODES);
+    return profile_tables[kind].editable || (kind >= TABLE_SAMPLES && kind <= TABLE_USAGES);
+}
+
+struct error *store_writer_drain(struct store_writer *writer, struct profile *profile) {
+    TRY(store_writer_append(writer, profile));
+    uint64_t size = 0;
+    for (enum table_kind kind = 0; kind < TABLE_COUNT; kind++) {
+        const struct table *table = &profile_tables[kind];
+        size += (writer->rows_written[kind] + writer->id_shift[kind]) *
+                (table->row_size + (table->costs_offset ? profile->events.count * sizeof(int64_t) : 0));
+        if (!is_drained(writer, kind))
+            continue;
+        if (!add_magnitudes(writer->drained[kind], profile, table))
+            return error_create("cannot write %s: its %s would add up to more than the limit of 2^60", writer->name,
+                                table->name);
+        writer->id_shift[kind] += writer->rows_written[kind] - table->has_unknown_row;
+        writer->rows_written[kind] = table->has_unknown_row;
+        profile_clear_table(profile, kind);
+    }
+    return error_wrap(store_check_size(profile, size > writer->message_bytes ? size : writer->message_bytes),
+                      "cannot write %s, as it could not be opened", writer->name);
 }
 
 struct error *store_writer_finish(struct store_writer *writer, const struct profile *profile) {

@@ -22,6 +22,10 @@ MUST_CHECK struct error *store_writer_append(struct store_writer *writer, const 
  * not follow the length of the run. The file keeps every sample, but node ids from before the call may be void. */
 MUST_CHECK struct error *store_writer_spill(struct store_writer *writer, struct profile *profile);
 
+/* Appends, then empties the profile of all but its strings, events, code and warnings, and keeps only so many stacks.
+ * For summing files one at a time. It is an error if the file has passed a limit that a reader has. */
+MUST_CHECK struct error *store_writer_drain(struct store_writer *writer, struct profile *profile);
+
 /* Appends, then marks the file as finished. */
 MUST_CHECK struct error *store_writer_finish(struct store_writer *writer, const struct profile *profile);
 
