@@ -1,6 +1,8 @@
 /* How often each line of a file ran, and which never did. */
 #include "annotate/lines.h"
 
+#include <assert.h>
+
 /* The copy of a line in one function and one chain of inlined calls. */
 struct line_copy {
     uint32_t line;
@@ -70,6 +72,7 @@ static struct error *find_copies(const struct ledger *ledger, struct binaries *b
         uint32_t index = map_get_or_set(&indexes, map_pair_key(place->line, copy), findings->copies.count);
         if (index == findings->copies.count)
             array_push(&findings->copies, (struct line_copy){.line = place->line});
+        assert(index < findings->copies.count && findings->copies.items);
         if (instruction->executions > findings->copies.items[index].executions)
             findings->copies.items[index].executions = instruction->executions;
     }

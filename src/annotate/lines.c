@@ -1,5 +1,6 @@
 #include "annotate/lines.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A call row's share from the physical function that is being added. */
@@ -166,6 +167,7 @@ static bool is_worth_showing(const struct annotated_line *line, int64_t least) {
 void annotated_file_excerpts(const struct annotated_file *file, int64_t least, uint32_t context, uint32_t line_count,
                              excerpts *result) {
     array_for_each (line, &file->lines) {
+        assert(result->items || !result->count);
         if (!is_worth_showing(line, least))
             continue;
         struct excerpt next = {line->number, line->number};
@@ -173,10 +175,10 @@ void annotated_file_excerpts(const struct annotated_file *file, int64_t least, u
             next.first = line->number > context ? line->number - context : 1;
             next.last = line_count - line->number > context ? line->number + context : line_count;
         }
-        struct excerpt *last = result->count ? &result->items[result->count - 1] : NULL;
         /* A mark for one line left out would save nothing. */
-        if (last && next.first <= (uint64_t)last->last + 1 + (next.first <= line_count))
-            last->last = next.last;
+        if (result->count &&
+            next.first <= (uint64_t)result->items[result->count - 1].last + 1 + (next.first <= line_count))
+            result->items[result->count - 1].last = next.last;
         else
             array_push(result, next);
     }

@@ -117,17 +117,11 @@ static bool is_system_file(const struct annotate_text *text, const struct annota
     return *path != '/' || strncmp(path, "/usr/", strlen("/usr/")) == 0;
 }
 
-static void print_remainder(const struct annotate_text *text, const struct annotation *annotation, size_t files,
-                            int64_t cost) {
-    CLEANUP_FREE char *in_files = format_percent(cost, text->ledger->total);
-    CLEANUP_FREE char *without_lines = format_percent(annotation->without_lines, text->ledger->total);
-    if (files)
-        fprintf(text->terminal->stream, "%s is in %zu more file%s: --threshold 0 shows all.\n", in_files, files,
-                plural(files));
+static void print_cost_without_lines(const struct annotate_text *text, const struct annotation *annotation) {
+    CLEANUP_FREE char *share = format_percent(annotation->without_lines, text->ledger->total);
     if (annotation->without_lines)
         fprintf(text->terminal->stream,
-                "%s is in code with no line information: compile it with -g, or see its machine code with --asm.\n",
-                without_lines);
+                "%s is in code with no line information: compile it with -g, or see it with --asm.\n\n", share);
     else if (!annotation->files.count)
         fputs("No line has a cost.\n", text->terminal->stream);
 }
@@ -138,6 +132,7 @@ void print_annotated_source(const struct annotate_text *text) {
     CLEANUP_ANNOTATION struct annotation annotation;
     annotation_init(&annotation, text->ledger);
     print_hottest(text, &annotation);
+    print_cost_without_lines(text, &annotation);
     int64_t least = annotate_least_cost(text, text->has_chosen ? cost_size(annotation.self) : text->ledger->total);
     size_t files_left = 0;
     int64_t cost_left = 0;
@@ -153,5 +148,8 @@ void print_annotated_source(const struct annotate_text *text) {
             }
         }
     }
-    print_remainder(text, &annotation, files_left, cost_left);
+    CLEANUP_FREE char *share = format_percent(cost_left, text->ledger->total);
+    if (files_left)
+        fprintf(text->terminal->stream, "%s is in %zu more file%s: --threshold 0 shows all.\n", share, files_left,
+                plural(files_left));
 }

@@ -8,7 +8,7 @@
 #include "present/shorten.h"
 #include "present/views.h"
 
-enum { HOT_PERCENT = 5, USUAL_MARGIN = 64, NARROWEST_NAME = 32 };
+enum { HOT_PERCENT = 5, USUAL_MARGIN = 64, NARROWEST_NAME = 44 };
 
 void annotate_table_init(struct annotate_table *table, const struct annotate_text *text, const char *place_title,
                          const char *text_title) {
@@ -17,8 +17,8 @@ void annotate_table_init(struct annotate_table *table, const struct annotate_tex
         .text = text,
         .cost_title = title,
         .columns = {[CELL_COST] = {title, .drop_order = 1},
-                    [CELL_PERCENT] = {"%"},
-                    [CELL_RUNS] = {"Runs"},
+                    [CELL_PERCENT] = {.title = "%"},
+                    [CELL_RUNS] = {.title = "Runs"},
                     [CELL_PLACE] = {place_title, .style = STYLE_DIM},
                     [CELL_JUMPS] = {"", .left_aligned = true, .style = STYLE_BAR},
                     [CELL_TEXT] = {text_title, .left_aligned = true, .flexible = true}},
