@@ -1,5 +1,5 @@
 add_library(tacho_analyse STATIC filter.c filter_graph.c filter_objects.c filter_rows.c filter_tasks.c filter_time.c flow.c
-                                 inlines.c lines.c match.c patterns.c recursion.c
+                                 inlines.c lines.c patterns.c recursion.c
                                  condense.c flat.c groups.c labels.c sampling.c sites.c stacks.c tree.c tree_estimate.c
                                  wait_sites.c waits.c)
 target_link_libraries(tacho_analyse PUBLIC tacho_profile m)

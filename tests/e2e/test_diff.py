@@ -6,6 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
+
 from commands import PROJECT, tacho
 from graph_text import callgrind, folded
 from programs import SOURCES

@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
 from commands import run, tacho
 from graph_text import callgrind, costs, folded
 

@@ -5,6 +5,7 @@ import resource
 from pathlib import Path
 
 import pytest
+
 from commands import TACHO, started, tacho
 from graph_text import callgrind, costs, folded, report
 from programs import SOURCES
