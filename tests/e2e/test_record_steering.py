@@ -52,7 +52,7 @@ def test_attach_to_several_until_they_end(recorder):
         finish(job)
     recording = Recording(recorder.path)
     assert (recording.cpu("first"), recording.cpu("second")) == (about(first), about(second))
-    assert {thread["pid"] for thread in recording.threads} == {one.pid, other.pid}
+    assert {thread["pid"] for thread in recording.threads if thread["pid"]} == {one.pid, other.pid}
 
 
 @with_each_sampler

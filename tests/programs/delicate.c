@@ -134,7 +134,7 @@ static void suspended_family(void) {
         CHECK(wait(NULL) > 0);
         return;
     }
-    signal(SIGTSTP, tidy_and_stop);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = tidy_and_stop, .sa_flags = SA_RESTART}, NULL);
     tell("pid", getpid());
     getchar();
 }

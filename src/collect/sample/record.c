@@ -146,8 +146,9 @@ static struct error *record_launched(struct session *session) {
     struct launch launch = {.path = path, .arguments = session->request->command};
     if (pipe2(launch.failure_pipe, O_CLOEXEC) != 0)
         return error_from_errno(errno, "cannot prepare to start the command");
-    CLEANUP_CLOSE int failures = launch.failure_pipe[0];
-    return launch_and_record(session, &launch);
+    struct error *error = launch_and_record(session, &launch);
+    close(launch.failure_pipe[0]);
+    return error;
 }
 
 static struct error *record_processes(struct session *session) {

@@ -60,7 +60,7 @@ void tracee_hide_interruption(pid_t tid) {
 
 static bool peek(pid_t tid, uint64_t address, uint64_t *words, size_t count) {
     errno = 0;
-    for (size_t i = 0; i < count && !errno; i++)
+    for (size_t i = 0; i < count; i++)
         words[i] = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address + i * sizeof *words, NULL);
     return !errno;
 }
