@@ -96,7 +96,7 @@ static void add_flows(const struct graph *graph, event_id event, struct flow *fl
         *(inner ? &to->inner_in : &to->outer_in) += cost;
         to->in_cycle |= inner;
     }
-    for (size_t vertex = 0; vertex < profile->totals.count; vertex++) {
+    for (size_t vertex = 0; vertex < graph->section.count; vertex++) {
         flows[graph->component[vertex]].cycle_cost += flows[vertex].self + flows[vertex].outer_out;
         flows[graph->component[vertex]].cycle_in += flows[vertex].outer_in;
     }
@@ -129,7 +129,7 @@ static int64_t scaled(int64_t cost, int64_t wanted_sum, int64_t sum) {
 
 static void fit_calls(const struct graph *graph, event_id event, const struct flow *flows, const int64_t *ceilings) {
     __auto_type column = &graph->profile->call_costs.by_event[event];
-    for (size_t row = 0; row < column->count; row++) {
+    for (size_t row = 0; row < graph->edges.count && row < column->count; row++) {
         int64_t *cost = &column->items[row];
         struct edge edge = graph->edges.items[row];
         const struct flow *to = &flows[edge.to];
@@ -151,11 +151,11 @@ static bool settle_event(struct graph *graph, event_id event) {
     add_flows(graph, event, flows);
     /* The section's total. Where costs can be negative, as of memory freed, a part may rightly pass the whole. */
     CLEANUP_FREE int64_t *ceilings = must_calloc(graph->sections.count, sizeof *ceilings);
-    for (size_t vertex = 0; vertex < profile->totals.count; vertex++)
+    for (size_t vertex = 0; vertex < graph->section.count; vertex++)
         ceilings[graph->section.items[vertex]] += larger(flows[vertex].self, 0);
 
     bool overdrawn = false;
-    for (size_t vertex = 0; vertex < profile->totals.count; vertex++) {
+    for (size_t vertex = 0; vertex < graph->section.count; vertex++) {
         struct flow *flow = &flows[vertex];
         bool exact = true;
         int64_t cost = flow->in_cycle        ? member_cost(flow, &flows[graph->component[vertex]], &exact)
