@@ -154,7 +154,7 @@ static int64_t send_shares(struct flow *flow, struct vertex *vertex, int64_t cos
     int64_t room = 0;
     array_for_each (edge, &vertex->callers)
         room += room_in(flow, edge);
-    if (cost >= room)
+    if (!room || cost >= room)
         return 0;
     int64_t sent = 0;
     array_for_each (edge, &vertex->callers) {
@@ -237,9 +237,9 @@ static int compare_leaves(const void *left_leaf, const void *right_leaf) {
 /* Another tool's costs may be negative. Those go up apart from the rest. */
 static void send_self_cost(struct flow *flow, function_id function) {
     struct vertex *vertex = &flow->vertices.items[function];
-    if (!vertex->leaves.count)
-        return;
     array_sort(&vertex->leaves, compare_leaves);
+    if (!vertex->leaves.items)
+        return;
     int64_t sums[2] = {0};
     size_t first_negative = 0;
     array_for_each (leaf, &vertex->leaves) {

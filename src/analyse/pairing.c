@@ -11,14 +11,15 @@
 static size_t suffix_length(const char *text) {
     static const char *const words[] = {".part",      ".isra",     ".constprop", ".cold",   ".specialized",
                                         ".simdclone", ".lto_priv", ".llvm",      ".__uniq", ".localalias"};
-    static const char rust_hash[] = "::h0123456789abcdef";
+    enum { RUST_HASH_DIGITS = 16 };
     if (strncmp(text, " [clone ", strlen(" [clone ")) == 0 && strchr(text, ']'))
         return strstr(text, "_omp_fn") == text + strlen(" [clone .") ? 0 : strchr(text, ']') + 1 - text;
-    if (strncmp(text, "::h", 3) == 0 && strspn(text + 3, rust_hash + 3) == 16 && !text[strlen(rust_hash)])
-        return strlen(rust_hash);
+    if (strncmp(text, "::h", 3) == 0 && strspn(text + 3, DIGITS "abcdef") == RUST_HASH_DIGITS &&
+        !text[3 + RUST_HASH_DIGITS])
+        return strlen(text);
     for (size_t i = 0; *text == '.' && i < LENGTH_OF(words); i++) {
         size_t length = strlen(words[i]);
-        if (strncmp(text, words[i], length) != 0)
+        if (strncmp(words[i], text, length) != 0)
             continue;
         size_t digits = text[length] == '.' ? strspn(text + length + 1, DIGITS) : 0;
         /* "main.part" is a Go function. */
@@ -125,18 +126,18 @@ enum name_form { WHOLE_NAME, SYMBOL, WITHOUT_PARAMETERS };
 
 struct rule {
     enum name_form name;
-    bool object;
     uint32_t path_parts; /* how many of the source path's last parts must agree */
-    bool sums;           /* it takes several groups of a side too */
+    bool object;
+    bool sums; /* it takes several groups of a side too */
 };
 
 /* The strictest first. Two checkouts differ in the start of their paths, and two executables may in their names. */
 static const struct rule rules[] = {
-    {WHOLE_NAME, true, UINT32_MAX, false}, {WHOLE_NAME, true, 4, false},          {WHOLE_NAME, true, 3, false},
-    {WHOLE_NAME, true, 2, false},          {WHOLE_NAME, true, 1, true},           {WHOLE_NAME, false, 4, false},
-    {WHOLE_NAME, false, 3, false},         {WHOLE_NAME, false, 2, false},         {WHOLE_NAME, true, 0, true},
-    {WHOLE_NAME, false, 1, false},         {WHOLE_NAME, false, 0, true},          {SYMBOL, false, 0, false},
-    {WITHOUT_PARAMETERS, true, 0, false},  {WITHOUT_PARAMETERS, false, 0, false},
+    {WHOLE_NAME, UINT32_MAX, true, false}, {WHOLE_NAME, 4, true, false},          {WHOLE_NAME, 3, true, false},
+    {WHOLE_NAME, 2, true, false},          {WHOLE_NAME, 1, true, true},           {WHOLE_NAME, 4, false, false},
+    {WHOLE_NAME, 3, false, false},         {WHOLE_NAME, 2, false, false},         {WHOLE_NAME, 0, true, true},
+    {WHOLE_NAME, 1, false, false},         {WHOLE_NAME, 0, false, true},          {SYMBOL, 0, false, false},
+    {WITHOUT_PARAMETERS, 0, true, false},  {WITHOUT_PARAMETERS, 0, false, false},
 };
 
 static const char *last_parts(const char *path, uint32_t parts) {
