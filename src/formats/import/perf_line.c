@@ -123,7 +123,7 @@ static const char *without_offset(const char *start, const char *end) {
 }
 
 bool perf_parse_frame(const char *line, struct perf_frame *frame) {
-    *frame = (struct perf_frame){.object = {""}};
+    *frame = (struct perf_frame){.object = {"", 0}};
     const char *text = skip_blanks(line);
     if (!scan_digits(&text, 16, &frame->address) || !finish_word(&text, text))
         return false;
