@@ -19,7 +19,7 @@ static size_t suffix_length(const char *text) {
         return strlen(text);
     for (size_t i = 0; *text == '.' && i < LENGTH_OF(words); i++) {
         size_t length = strlen(words[i]);
-        if (strncmp(words[i], text, length) != 0)
+        if (strnlen(text, length) < length || memcmp(text, words[i], length) != 0)
             continue;
         size_t digits = text[length] == '.' ? strspn(text + length + 1, DIGITS) : 0;
         /* "main.part" is a Go function. */
