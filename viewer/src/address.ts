@@ -1,0 +1,65 @@
+// State that lives in the URL's fragment, so that back, forward, reload and a pasted link all work.
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+
+const fragment = signal(location.hash.slice(1));
+addEventListener("popstate", () => (fragment.value = location.hash.slice(1)));
+
+export interface Setting<Value> extends ReadonlySignal<Value> {
+  /** A step that "back" undoes. Several in one event handler are one step. */
+  go: (value: Value) => void;
+  /** No step of its own: for typing and dragging. */
+  adjust: (value: Value) => void;
+}
+
+let isStepPending = false;
+let pendingWrite: ReturnType<typeof setTimeout> | undefined;
+
+/** Browsers limit how often a page may change its history, so adjustments are gathered. */
+function scheduleWrite(isStep: boolean): void {
+  clearTimeout(pendingWrite);
+  isStepPending ||= isStep;
+  const write = (): void => {
+    if (location.hash.slice(1) !== fragment.peek())
+      history[isStepPending ? "pushState" : "replaceState"](null, "", `#${fragment.peek()}`);
+    isStepPending = false;
+  };
+  if (isStepPending) queueMicrotask(write);
+  else pendingWrite = setTimeout(write, 200);
+}
+
+/** `parse` gives undefined for text that is no value. Values are written with String. */
+export function setting<Value>(
+  key: string,
+  initial: Value,
+  parse: (text: string) => Value | undefined,
+): Setting<Value> {
+  const text = computed(() => new URLSearchParams(fragment.value).get(key));
+  const change = (value: Value, isStep: boolean): void => {
+    const entries = new URLSearchParams(fragment.peek());
+    if (value === initial) entries.delete(key);
+    else entries.set(key, String(value));
+    fragment.value = entries.toString();
+    scheduleWrite(isStep);
+  };
+  return Object.assign(
+    computed(() => (text.value === null ? initial : (parse(text.value) ?? initial))),
+    { go: (value: Value) => change(value, true), adjust: (value: Value) => change(value, false) },
+  );
+}
+
+export function textSetting(key: string): Setting<string> {
+  return setting(key, "", (text) => text);
+}
+
+export function flagSetting(key: string, initial = false): Setting<boolean> {
+  return setting(key, initial, (text) => text === "true");
+}
+
+export function numberSetting<Initial extends number | null>(key: string, initial: Initial): Setting<number | Initial> {
+  return setting<number | Initial>(key, initial, (text) => (text && Number.isFinite(+text) ? +text : undefined));
+}
+
+/** The first choice is the initial one. */
+export function choiceSetting<const Choice extends string>(key: string, choices: readonly Choice[]): Setting<Choice> {
+  return setting(key, choices[0], (text) => choices.find((choice) => choice === text));
+}

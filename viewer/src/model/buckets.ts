@@ -1,0 +1,18 @@
+/** Row numbers grouped by a small integer key, in two flat arrays. */
+export class Buckets {
+  private readonly starts: Uint32Array;
+  private readonly rows: Uint32Array;
+
+  constructor(keyCount: number, rowCount: number, keyOf: (row: number) => number, firstRow = 0) {
+    this.starts = new Uint32Array(keyCount + 2);
+    this.rows = new Uint32Array(Math.max(0, rowCount - firstRow));
+    for (let row = firstRow; row < rowCount; row++) this.starts[keyOf(row) + 2]++;
+    for (let key = 2; key < this.starts.length; key++) this.starts[key] += this.starts[key - 1];
+    for (let row = firstRow; row < rowCount; row++) this.rows[this.starts[keyOf(row) + 1]++] = row;
+  }
+
+  /** In ascending order. */
+  get(key: number): Uint32Array {
+    return this.rows.subarray(this.starts[key], this.starts[key + 1]);
+  }
+}

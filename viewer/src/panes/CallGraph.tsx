@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function CallGraph(): JSX.Element {
+  return <div />;
+}

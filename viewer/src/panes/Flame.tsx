@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function Flame(): JSX.Element {
+  return <div />;
+}

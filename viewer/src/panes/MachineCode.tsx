@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function MachineCode(): JSX.Element {
+  return <div />;
+}

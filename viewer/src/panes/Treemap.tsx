@@ -1,0 +1,5 @@
+import type { JSX } from "preact";
+
+export function Treemap(): JSX.Element {
+  return <div />;
+}
