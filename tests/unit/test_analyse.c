@@ -83,7 +83,7 @@ TEST(the_flat_profile_agrees_with_a_naive_one) {
                 assert_int_equal(row->self[event], naive_self(profile, row->function, event));
                 assert_int_equal(row->inclusive[event], naive_inclusive(profile, row->function, event));
                 assert_int_equal(cost_or_zero(row->calls), naive_calls(profile, row->function));
-                assert_true(row == flat.rows.items || row[-1].self[1] >= row->self[1]);
+                assert_true(row == flat.rows.items || cost_size(row[-1].self[1]) >= cost_size(row->self[1]));
                 total += row->self[event];
             }
             assert_int_equal(flat.totals[event], total);
