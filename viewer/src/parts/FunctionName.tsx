@@ -1,0 +1,17 @@
+import type { JSX } from "preact";
+import { hueOf } from "../format";
+import { functionName, objectPath, type Profile } from "../model/profile";
+import { shortName, splitScope } from "../names";
+
+/** A short name after its object's colour, whole on hover. Where room is short, its class gives way first. */
+export function FunctionName({ profile, id }: { profile: Profile; id: number }): JSX.Element {
+  const name = functionName(profile, id);
+  const [scope, rest] = splitScope(shortName(name));
+  return (
+    <span class="function-name" title={`${name}\n${objectPath(profile, id)}`.trim()}>
+      <i class="swatch" style={{ "--hue": hueOf(profile, id) }} />
+      {scope && <span class="scope">{scope}</span>}
+      <span>{rest}</span>
+    </span>
+  );
+}
