@@ -38,7 +38,20 @@ static struct character character_at(const char *bytes) {
     return (struct character){length, width, true};
 }
 
+static bool is_plain_ascii(char byte) {
+    return byte >= ' ' && byte < LAST_ASCII;
+}
+
+static size_t plain_length(const char *bytes) {
+    size_t length = 0;
+    while (is_plain_ascii(bytes[length]))
+        length++;
+    return length;
+}
+
 static char *escape(const char *bytes, bool only_invalid, const char *also) {
+    if (!*also && !bytes[plain_length(bytes)])
+        return must_strdup(bytes);
     char *text = must_malloc(ESCAPE_LENGTH * strlen(bytes) + 1);
     char *end = text;
     while (*bytes) {
@@ -76,6 +89,9 @@ static const char *advance(const char *printable, size_t *width) {
 }
 
 size_t text_width(const char *printable) {
+    size_t plain = plain_length(printable);
+    if (!printable[plain])
+        return plain;
     size_t bound = 2 * strlen(printable);
     size_t left = bound;
     advance(printable, &left);

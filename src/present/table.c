@@ -143,15 +143,21 @@ static void print_row(const struct text_table *table, const struct layout *layou
         size_t width = layout->widths[i];
         if (!width)
             continue;
-        CLEANUP_FREE char *text = fitted_cell(*cell_at(table, row, i), column->flexible ? row->suffix : "",
-                                              column->flexible ? row->indent : 0,
-                                              terminal->width && !terminal->whole_names ? width : SIZE_MAX);
-        size_t padding = width - smaller(width, text_width(text));
+        const char *text = *cell_at(table, row, i);
+        size_t room = terminal->width && !terminal->whole_names ? width : SIZE_MAX;
+        size_t used = text_width(text);
+        CLEANUP_FREE char *fitted = NULL;
+        if (used > room || (column->flexible && (*row->suffix || row->indent))) {
+            text = fitted =
+                fitted_cell(text, column->flexible ? row->suffix : "", column->flexible ? row->indent : 0, room);
+            used = text_width(text);
+        }
+        size_t padding = width - smaller(width, used);
         spaces += column->left_aligned ? 0 : padding;
         if (*text) {
-            fprintf(terminal->stream, "%*s", (int)spaces, "");
+            for (; spaces; spaces--)
+                putc_unlocked(' ', terminal->stream);
             terminal_write(terminal, row->style ?: column->style, text);
-            spaces = 0;
         }
         spaces += GAP + (column->left_aligned ? padding : 0);
     }

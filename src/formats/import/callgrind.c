@@ -113,6 +113,60 @@ static struct error *take_comment(struct callgrind *reader, const char *text) {
     return add_costs(reader, text, &profile->total_costs, array_push(&profile->totals, total));
 }
 
+/* Up to 18 digits, which cannot pass the limit on costs, and then a space or the end of the line. Otherwise NULL. */
+static inline const char *scan_plain_number(const char *text, uint64_t *number) {
+    const char *start = text;
+    uint64_t value = 0;
+    for (unsigned digit; (digit = (unsigned char)*text - '0') < 10; text++)
+        value = value * 10 + digit;
+    *number = value;
+    return (size_t)(text - start - 1) < 18 && (*text == ' ' || *text == '\n') ? text : NULL;
+}
+
+/* Returns the line's end, or NULL if it is not in the form that callgrind writes nearly all lines in. */
+static inline const char *scan_plain_line(const struct callgrind_header *header, const char *text,
+                                          struct position *position, uint64_t *costs) {
+    for (size_t column = 0; column < header->position_count; column++, text++) {
+        uint64_t *value = &position->of[header->positions[column]];
+        char sign = *text;
+        bool is_relative = sign == '+' || sign == '-';
+        uint64_t number = 0;
+        text = sign == '*' ? text + 1 : scan_plain_number(text + is_relative, &number);
+        if (!text || *text != ' ')
+            return NULL;
+        *value = (is_relative || sign == '*' ? *value : 0) + (sign == '-' ? -number : number);
+    }
+    for (size_t column = 0; column < header->event_count; column++) {
+        costs[column] = 0;
+        if (column && *text == '\n')
+            continue;
+        text = scan_plain_number(text + (column > 0), &costs[column]);
+        if (!text)
+            return NULL;
+    }
+    return *text == '\n' ? text : NULL;
+}
+
+/* Most of a file is runs of self costs. They are taken straight from the buffer, up to the first line that needs more
+ * care, or that the buffer cuts. */
+static struct error *take_plain_lines(struct callgrind *reader) {
+    struct source *source = &reader->import->source;
+    struct cost_columns *columns = &reader->import->profile->self_costs;
+    const struct callgrind_header *header = &reader->header;
+    uint64_t costs[PROFILE_MAX_EVENTS];
+    struct position position = reader->position;
+    for (const char *end; (end = scan_plain_line(header, source->buffer.items + source->position, &position, costs));) {
+        source->position = end + 1 - source->buffer.items;
+        source->line_number++;
+        reader->position = position;
+        struct location location = location_at(&position, reader->names.function, reader->names.line_file);
+        size_t row = graph_self_row(&reader->rows, &location);
+        for (size_t column = 0; column < header->event_count; column++)
+            TRY(import_add_cost(columns, header->events[column], row, (int64_t)costs[column]));
+    }
+    return NULL;
+}
+
 static struct error *take_costs(struct callgrind *reader, const char *text) {
     struct profile *profile = reader->import->profile;
     const struct callgrind_names *names = &reader->names;
@@ -203,7 +257,7 @@ static struct error *take_line(void *reader, char *line) {
     while (is_blank(*line))
         line++;
     if (is_digit(*line) || *line == '+' || *line == '-' || *line == '*')
-        return take_costs(reader, line);
+        return take_costs(reader, line) ?: take_plain_lines(reader);
     if (*line == '#')
         return take_comment(reader, line);
     /* Xdebug puts a rule of equals signs between the runs that it appends to one file. */
