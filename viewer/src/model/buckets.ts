@@ -1,7 +1,8 @@
 /** Row numbers grouped by a small integer key, in two flat arrays. */
 export class Buckets {
-  private readonly starts: Uint32Array;
-  private readonly rows: Uint32Array;
+  /** A key's rows lie from its start to the next key's. */
+  readonly starts: Uint32Array;
+  readonly rows: Uint32Array;
 
   constructor(keyCount: number, rowCount: number, keyOf: (row: number) => number, firstRow = 0) {
     this.starts = new Uint32Array(keyCount + 2);

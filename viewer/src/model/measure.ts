@@ -35,6 +35,23 @@ function addCounts(left: number, right: number): number {
   return Number.isNaN(left) ? right : left + (right || 0);
 }
 
+/** Gives the sum of the costs' sizes. */
+function addByNode(
+  sums: Float64Array,
+  nodes: Uint32Array,
+  costs: Float64Array,
+  shares: Float64Array,
+  weight: number,
+): number {
+  let whole = 0;
+  for (let row = 0; row < nodes.length; row++) {
+    const cost = shares[row] * (costs[row] || 0) * weight;
+    sums[nodes[row]] += cost;
+    whole += Math.abs(cost);
+  }
+  return whole;
+}
+
 export class Measure {
   readonly profile: Profile;
   /** Whether the event was sampled with stacks. Otherwise trees and transitive costs are estimates. */
@@ -65,10 +82,9 @@ export class Measure {
 
     let whole = 0;
     const shares = scope.sampleShares();
-    for (let row = 0; this.hasStacks && row < samples.length; row++) {
-      const cost = shares[row] * this.costOf(samples, row);
-      this.nodeSelf[samples.node[row]] += cost;
-      whole += Math.abs(cost);
+    for (const { column, weight } of event.terms) {
+      const costs = samples.costs[column];
+      if (costs) whole += addByNode(this.nodeSelf, samples.node, costs, shares, weight);
     }
     for (let row = 0; row < selves.length; row++) {
       const cost = scope.includes(selves, row) ? this.costOf(selves, row) : 0;

@@ -7,8 +7,12 @@ export function memo<Key extends object, Value>(compute: (key: Key) => Value): (
   };
 }
 
-/** Computes when first asked. */
-export function lazy<Value>(compute: () => Value): () => Value {
-  let known: [Value] | undefined;
-  return () => (known ??= [compute()])[0];
+/** Computes when first asked, and then lets go of what the computation held. */
+export function lazy<Value>(compute: (() => Value) | null): () => Value {
+  let known: Value;
+  return () => {
+    if (compute) known = compute();
+    compute = null;
+    return known;
+  };
 }

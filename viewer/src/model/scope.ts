@@ -2,7 +2,7 @@
 import type { CostEvent } from "./events";
 import { Measure } from "./measure";
 import { lazy, memo } from "./memo";
-import type { Profile } from "./profile";
+import { FIRST_WAITING_STATE, type Profile } from "./profile";
 
 /** Ids, or null for all. A rank is its number. */
 export interface Filter {
@@ -52,7 +52,8 @@ export class Scope {
     return samples.costs[events.name.findIndex((name) => strings[name] === "wall")] ?? null;
   });
 
-  /** By sample: the share of it that passes, since a long wait can straddle an end of the time range. */
+  /** By sample: the share of it that passes, since a long wait can straddle an end of the time range.
+   * A single sample of a running thread goes by its start, as in reports. */
   readonly sampleShares = lazy(() => {
     const { samples } = this.profile;
     const durations = this.durations();
@@ -61,7 +62,8 @@ export class Scope {
     for (let row = 0; row < samples.length; row++) {
       if (!this.includes(samples, row)) continue;
       const start = samples.time[row];
-      const duration = durations?.[row] || 0;
+      const isInstant = samples.count[row] === 1 && samples.state[row] < FIRST_WAITING_STATE;
+      const duration = (!isInstant && durations?.[row]) || 0;
       if (!range) shares[row] = 1;
       else if (!duration) shares[row] = Number(start >= range[0] && start < range[1]);
       else shares[row] = Math.max(0, Math.min(start + duration, range[1]) - Math.max(start, range[0])) / duration || 0;

@@ -22,6 +22,14 @@ export class Stacks {
     this.walkBelow([0], (node, _depth, isFirst) => (this.isOutermost[node] = Number(isFirst)));
   }
 
+  /** By node: 1 if its stack has a function that is marked with 1. */
+  holding(isMarked: Uint8Array): Uint8Array {
+    const { functionOf, parent } = this;
+    const holds = new Uint8Array(parent.length);
+    for (let node = 1; node < holds.length; node++) holds[node] = holds[parent[node]] | isMarked[functionOf[node]];
+    return holds;
+  }
+
   /** Visits what lies strictly below each top. `isFirst` says that no node between has the same function. */
   walkBelow(tops: Iterable<number>, visit: (node: number, depth: number, isFirst: boolean) => void): void {
     const open = new Uint32Array(this.functionCount);

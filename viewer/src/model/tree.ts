@@ -2,6 +2,7 @@
 // estimates, which divide a function's cost among its callers in the same proportions on every path.
 import type { Edge, Measure } from "./measure";
 import { lazy, memo } from "./memo";
+import type { Profile } from "./profile";
 import { stacksOf } from "./stacks";
 
 /** The function of a root that stands for the whole profile. */
@@ -29,32 +30,81 @@ function createNode(
     parent,
     depth: parent ? parent.depth + 1 : 0,
     cost,
-    children: lazy(() =>
-      grow(node)
-        .filter((child) => child.cost > 0)
-        .sort((left, right) => right.cost - left.cost),
-    ),
+    children: lazy(() => costliestFirst(grow(node))),
   };
   return node;
 }
 
-/** Stack nodes of one function, each with the cost that it brings. */
-interface Members {
-  nodes: number[];
-  costs: number[];
+function costliestFirst(nodes: TreeNode[]): TreeNode[] {
+  return nodes.filter((node) => node.cost > 0).sort((left, right) => right.cost - left.cost);
 }
 
+/** Stack nodes, each with the cost that it brings. */
+interface Members {
+  nodes: ArrayLike<number>;
+  costs: ArrayLike<number>;
+}
+
+/** Room to work in, by stack node and by function. `place` and `size` are all zeros between uses. */
+const scratchOf = memo(({ nodes, functions }: Profile) => ({
+  nodes: new Uint32Array(nodes.length),
+  costs: new Float64Array(nodes.length),
+  place: new Uint32Array(nodes.length),
+  size: new Uint32Array(functions.length),
+}));
+
+/** The members' children or parents, each once. Valid until the next call. */
+function stepFrom(measure: Measure, members: Members, direction: Direction): Members {
+  const { children, parent } = stacksOf(measure.profile);
+  const { nodes, costs, place } = scratchOf(measure.profile);
+  let count = 0;
+  for (let index = 0; index < members.nodes.length; index++) {
+    const node = members.nodes[index];
+    if (direction === "callees") {
+      for (let at = children.starts[node]; at < children.starts[node + 1]; at++) {
+        nodes[count] = children.rows[at];
+        costs[count++] = measure.nodeInclusive[children.rows[at]];
+      }
+    } else if (place[parent[node]]) {
+      costs[place[parent[node]] - 1] += members.costs[index];
+    } else {
+      nodes[count] = parent[node];
+      costs[count] = members.costs[index];
+      place[parent[node]] = ++count;
+    }
+  }
+  for (let index = 0; index < count; index++) place[nodes[index]] = 0;
+  return { nodes: nodes.subarray(0, count), costs: costs.subarray(0, count) };
+}
+
+/** A counting sort, since the first level of an inverted tree can have a million members. */
 function groupByFunction(measure: Measure, parent: TreeNode, direction: Direction, members: Members): TreeNode[] {
   const { functionOf } = stacksOf(measure.profile);
-  const groups = new Map<number, Members>();
-  members.nodes.forEach((node, index) => {
-    if (!node || !members.costs[index]) return;
-    const group = groups.get(functionOf[node]) ?? { nodes: [], costs: [] };
-    groups.set(functionOf[node], group);
-    group.nodes.push(node);
-    group.costs.push(members.costs[index]);
-  });
-  return Array.from(groups, ([functionId, group]) => exactNode(measure, functionId, parent, direction, group));
+  const { size } = scratchOf(measure.profile);
+  const functionIds: number[] = [];
+  for (let index = 0; index < members.nodes.length; index++) {
+    const node = members.nodes[index];
+    if (node && members.costs[index] && !size[functionOf[node]]++) functionIds.push(functionOf[node]);
+  }
+  let count = 0;
+  for (const id of functionIds) size[id] = count += size[id];
+  const nodes = new Uint32Array(count);
+  const costs = new Float64Array(count);
+  for (let index = members.nodes.length - 1; index >= 0; index--) {
+    const node = members.nodes[index];
+    if (!node || !members.costs[index]) continue;
+    const at = --size[functionOf[node]];
+    nodes[at] = node;
+    costs[at] = members.costs[index];
+  }
+  const starts = functionIds.map((id) => size[id]);
+  for (const id of functionIds) size[id] = 0;
+  return functionIds.map((id, index) =>
+    exactNode(measure, id, parent, direction, {
+      nodes: nodes.subarray(starts[index], starts[index + 1]),
+      costs: costs.subarray(starts[index], starts[index + 1]),
+    }),
+  );
 }
 
 function withInclusiveCosts(measure: Measure, nodes: number[]): Members {
@@ -68,17 +118,14 @@ function exactNode(
   direction: Direction,
   members: Members,
 ): TreeNode {
-  const stacks = stacksOf(measure.profile);
-  const next = (): Members =>
-    direction === "callers"
-      ? { nodes: members.nodes.map((node) => stacks.parent[node]), costs: members.costs }
-      : withInclusiveCosts(
-          measure,
-          members.nodes.flatMap((node) => Array.from(stacks.children.get(node))),
-        );
-  const cost = members.costs.reduce((sum, part) => sum + part, 0);
-  return createNode(functionId, parent, cost, (node) => groupByFunction(measure, node, direction, next()));
+  let cost = 0;
+  for (let index = 0; index < members.costs.length; index++) cost += members.costs[index];
+  return createNode(functionId, parent, cost, (node) =>
+    groupByFunction(measure, node, direction, stepFrom(measure, members, direction)),
+  );
 }
+
+const everyNodeOf = memo(({ nodes }: Profile) => nodes.parent.map((_parent, node) => node));
 
 function exactRoot(measure: Measure, functionId: number, direction: Direction): TreeNode {
   const stacks = stacksOf(measure.profile);
@@ -87,7 +134,7 @@ function exactRoot(measure: Measure, functionId: number, direction: Direction): 
     return exactNode(measure, functionId, null, direction, withInclusiveCosts(measure, nodes));
   }
   if (direction === "callees") return exactNode(measure, EVERYTHING, null, direction, withInclusiveCosts(measure, [0]));
-  const leaves = { nodes: Array.from(measure.nodeSelf.keys()), costs: Array.from(measure.nodeSelf) };
+  const leaves = { nodes: everyNodeOf(measure.profile), costs: measure.nodeSelf };
   return createNode(EVERYTHING, null, measure.total, (root) => groupByFunction(measure, root, direction, leaves));
 }
 
@@ -103,24 +150,28 @@ function edgesOf(measure: Measure, functionId: number, direction: Direction): Ed
   return edges;
 }
 
-function estimatedNode(
-  measure: Measure,
-  functionId: number,
-  parent: TreeNode | null,
-  direction: Direction,
-  cost: number,
-): TreeNode {
+/** One estimated tree. Only a function that has been grown somewhere in it can be on a node's path. */
+interface Estimate {
+  measure: Measure;
+  direction: Direction;
+  grown: Set<number>;
+}
+
+function estimatedNode(estimate: Estimate, functionId: number, parent: TreeNode | null, cost: number): TreeNode {
+  const { measure, direction, grown } = estimate;
   return createNode(functionId, parent, cost, (node) => {
-    const path = new Set<number>();
-    for (let step: TreeNode | null = node; step; step = step.parent) path.add(step.functionId);
+    grown.add(functionId);
+    const path = lazy(() => new Set(pathTo(node).map((step) => step.functionId)));
     const end = direction === "callees" ? "callee" : "caller";
-    const edges = edgesOf(measure, functionId, direction).filter((edge) => edge.cost > 0 && !path.has(edge[end]));
+    const edges = edgesOf(measure, functionId, direction).filter(
+      (edge) => edge.cost > 0 && !(grown.has(edge[end]) && path().has(edge[end])),
+    );
     // Under recursion the edges can add up to more than their function.
     const whole = Math.max(
       measure.inclusive[functionId],
       edges.reduce((sum, edge) => sum + edge.cost, 0),
     );
-    return edges.map((edge) => estimatedNode(measure, edge[end], node, direction, (cost * edge.cost) / whole));
+    return edges.map((edge) => estimatedNode(estimate, edge[end], node, (cost * edge.cost) / whole));
   });
 }
 
@@ -137,17 +188,50 @@ function costsWithoutCaller(measure: Measure): Float64Array {
 }
 
 function estimatedRoot(measure: Measure, functionId: number, direction: Direction): TreeNode {
-  if (functionId !== EVERYTHING)
-    return estimatedNode(measure, functionId, null, direction, measure.inclusive[functionId]);
+  const estimate = { measure, direction, grown: new Set<number>() };
+  if (functionId !== EVERYTHING) return estimatedNode(estimate, functionId, null, measure.inclusive[functionId]);
   return createNode(EVERYTHING, null, measure.total, (root) => {
     const costs = direction === "callees" ? costsWithoutCaller(measure) : measure.self;
     const tops = measure.functions().filter((id) => costs[id] > 0);
     const scale = Math.min(1, measure.whole / tops.reduce((sum, id) => sum + costs[id], 0));
-    return tops.map((id) => estimatedNode(measure, id, root, direction, costs[id] * scale));
+    return tops.map((id) => estimatedNode(estimate, id, root, costs[id] * scale));
   });
 }
 
+function createRoot(measure: Measure, functionId: number, direction: Direction): TreeNode {
+  return (measure.hasStacks ? exactRoot : estimatedRoot)(measure, functionId, direction);
+}
+
+const wholeTreesOf = memo((measure: Measure) => ({
+  callees: createRoot(measure, EVERYTHING, "callees"),
+  callers: createRoot(measure, EVERYTHING, "callers"),
+}));
+
 /** Toward the callers of EVERYTHING is the inverted tree, whose first level is self cost. */
 export function treeOf(measure: Measure, functionId: number, direction: Direction): TreeNode {
-  return (measure.hasStacks ? exactRoot : estimatedRoot)(measure, functionId, direction);
+  return functionId === EVERYTHING ? wholeTreesOf(measure)[direction] : createRoot(measure, functionId, direction);
+}
+
+/** From the root to the node, with both. */
+export function pathTo(node: TreeNode): TreeNode[] {
+  const path: TreeNode[] = [];
+  for (let step: TreeNode | null = node; step; step = step.parent) path.push(step);
+  return path.reverse();
+}
+
+/** Goes down through these functions for as far as the tree has them. */
+export function follow(top: TreeNode, functionIds: number[]): TreeNode {
+  let node = top;
+  for (const id of functionIds) {
+    const child = node.children().find(({ functionId }) => functionId === id);
+    if (!child) break;
+    node = child;
+  }
+  return node;
+}
+
+/** What a node's children leave of its cost, without the dust of rounding. */
+export function ownCost(node: TreeNode): number {
+  const rest = node.children().reduce((left, child) => left - child.cost, node.cost);
+  return rest > node.cost * 1e-12 ? rest : 0;
 }
