@@ -132,6 +132,11 @@ void print_usage_text(struct report *report, const struct terminal *terminal) {
     array_for_each (figure, &figures.rows)
         text_table_add(&table, (struct text_row){.cells = {format_figure(figure), must_strdup(figure->name)}});
     text_table_print(&table, terminal);
+    bool was_counted = false;
+    array_for_each (run, &report->profile->runs)
+        was_counted |= strcmp(profile_text(report->profile, run->collector), "count") == 0;
+    if (was_counted)
+        fputs("\nUnder tacho count, times, memory, faults and I/O include the engine's own.\n", terminal->stream);
     if (!waits.rows.count)
         return;
     fputc('\n', terminal->stream);
