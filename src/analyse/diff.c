@@ -51,7 +51,9 @@ static void add_side(struct diff *diff, enum side side, const struct flat *apart
         /* A recording's other events name functions too. */
         figures->present |= inclusive || cost_or_zero(row->self[event]) || row->calls > 0;
     }
-    CLEANUP_FREE function_id *leader_of = must_calloc(profile->functions.count, sizeof *leader_of);
+    for (function_id id = 0; id < profile->functions.count; id++)
+        array_push(&diff->leader_of[side], id);
+    function_id *leader_of = diff->leader_of[side].items;
     array_for_each (row, &apart->rows)
         leader_of[row->function] = diff->rows.items[group_of[row->function]].sides[side].function;
     move_to_leaders(profile, event, leader_of);
@@ -130,6 +132,16 @@ static void rank_rows(struct diff *diff, struct pairing *pairing) {
         qsort_r(diff->rows.items, kept, sizeof *diff->rows.items, compare_rows, &diff->order);
 }
 
+static void link_sides(struct diff *diff, const struct flat *new, const uint32_t *group_of) {
+    while (diff->old_leader_of.count < diff->profiles[NEW]->functions.count)
+        array_push(&diff->old_leader_of, -1);
+    array_for_each (row, &new->rows) {
+        const struct diff_figures *old = &diff->rows.items[group_of[row->function]].sides[OLD];
+        if (old->functions)
+            diff->old_leader_of.items[row->function] = old->function;
+    }
+}
+
 static void flats_deinit(struct flat (*flats)[SIDES]) {
     flat_deinit(&(*flats)[OLD]);
     flat_deinit(&(*flats)[NEW]);
@@ -154,6 +166,7 @@ struct error *diff_compute(struct diff *diff) {
     array_resize(&diff->rows, pairing.names.count);
     for (enum side side = OLD; side < SIDES; side++)
         add_side(diff, side, &flats[side], pairing.group_of[side].items, factors[side]);
+    link_sides(diff, &flats[NEW], pairing.group_of[NEW].items);
     rank_rows(diff, &pairing);
     return NULL;
 }
@@ -165,6 +178,9 @@ void diff_deinit(struct diff *diff) {
     array_for_each (warning, &diff->warnings)
         free(*warning);
     array_deinit(&diff->warnings);
+    array_deinit(&diff->leader_of[OLD]);
+    array_deinit(&diff->leader_of[NEW]);
+    array_deinit(&diff->old_leader_of);
 }
 
 /* A function's samples are taken to be a Poisson count, whose variance is its mean. One sample is added, as the normal

@@ -26,9 +26,11 @@ struct diff {
     bool by_function;      /* a filter chose among stacks, so the totals are sampled too, and not just timed */
     enum side finer;       /* every cost is in the scale of this side's event */
     int64_t totals[SIDES];
-    double sample_weights[SIDES]; /* the mean cost of a sample; 0 where the event has no sampling error */
-    ARRAY(struct diff_row) rows;  /* the greatest change first */
-    ARRAY(char *) warnings;       /* about what makes the two runs unlike */
+    double sample_weights[SIDES];        /* the mean cost of a sample; 0 where the event has no sampling error */
+    ARRAY(struct diff_row) rows;         /* the greatest change first */
+    ARRAY(char *) warnings;              /* about what makes the two runs unlike */
+    ARRAY(function_id) leader_of[SIDES]; /* by function: the one that stands for its group */
+    ARRAY(int64_t) old_leader_of;        /* by new function: the old one that stands for its group, or -1 */
 };
 
 /* Takes a diff with its profiles, events, order and by_function, and zeros in the rest. It moves the facts of clones to

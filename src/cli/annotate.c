@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "analyse/patterns.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/pager.h"
+#include "cli/search.h"
 #include "present/annotate_text.h"
 
 enum { SOURCE_CONTEXT = 3, CODE_CONTEXT = 8, DEFAULT_THRESHOLD = 1, NOT_GIVEN = -1 };
@@ -18,9 +18,6 @@ enum {
     OPTION_ASM,
     OPTION_SYNTAX,
     OPTION_THRESHOLD,
-    OPTION_SOURCE_DIR,
-    OPTION_SOURCE_MAP,
-    OPTION_BINARY_DIR,
     OPTION_FULL_NAMES,
     OPTION_NO_PAGER,
 };
@@ -32,9 +29,7 @@ static const struct option_spec options[] = {
     {OPTION_SYNTAX, "syntax", "att|intel", "the syntax of machine code (default: att)"},
     {'C', "context", "COUNT|all", "how many lines or instructions to show around those with a cost"},
     {OPTION_THRESHOLD, "threshold", "PERCENT", "the least cost of a file, or with --asm of a function (default: 1)"},
-    {OPTION_SOURCE_DIR, "source-dir", "DIR", "look for sources here too; may be repeated"},
-    {OPTION_SOURCE_MAP, "source-map", "OLD=NEW", "sources that were under OLD are under NEW; likewise"},
-    {OPTION_BINARY_DIR, "binary-dir", "DIR", "look for executables and libraries here first; likewise"},
+    SEARCH_OPTIONS,
     {OPTION_FULL_NAMES, "full-names", NULL, "never shorten a name to fit the terminal"},
     {OPTION_NO_PAGER, "no-pager", NULL, "print straight to the terminal"},
     FILTER_OPTIONS,
@@ -64,19 +59,6 @@ static uint32_t parse_context(const struct arguments *arguments) {
     return count < WHOLE_CONTEXT ? count : WHOLE_CONTEXT;
 }
 
-static const char *parse_folder(const struct arguments *arguments) {
-    struct stat status;
-    if (stat(arguments->value, &status) != 0 || !S_ISDIR(status.st_mode))
-        usage_error(arguments, "there is no folder '%s'", arguments->value);
-    return arguments->value;
-}
-
-static const char *parse_map(const struct arguments *arguments) {
-    if (!strchr(arguments->value, '=') || *arguments->value == '=')
-        usage_error(arguments, "--source-map needs OLD=NEW, not '%s'", arguments->value);
-    return arguments->value;
-}
-
 static void parse_request(struct arguments *arguments, struct request *request) {
     for (int key; (key = next_option(arguments));) {
         if (key == OPTION_FUNCTION)
@@ -91,17 +73,11 @@ static void parse_request(struct arguments *arguments, struct request *request) 
             request->context = parse_context(arguments);
         else if (key == OPTION_THRESHOLD)
             request->threshold = option_percentage(arguments, "--threshold");
-        else if (key == OPTION_SOURCE_DIR)
-            array_push(&request->search.source_dirs, parse_folder(arguments));
-        else if (key == OPTION_SOURCE_MAP)
-            array_push(&request->search.source_maps, parse_map(arguments));
-        else if (key == OPTION_BINARY_DIR)
-            array_push(&request->search.binary_dirs, parse_folder(arguments));
         else if (key == OPTION_FULL_NAMES)
             request->full_names = true;
         else if (key == OPTION_NO_PAGER)
             request->no_pager = true;
-        else
+        else if (!search_take_option(&request->search, arguments, key))
             filter_take_option(&request->filters, arguments, key);
     }
     if (request->syntax && strcmp(request->syntax, "att") != 0 && strcmp(request->syntax, "intel") != 0)
@@ -113,17 +89,6 @@ static void parse_request(struct arguments *arguments, struct request *request) 
         request->context = !request->machine_code ? SOURCE_CONTEXT : has_chosen ? WHOLE_CONTEXT : CODE_CONTEXT;
     if (request->threshold == NOT_GIVEN)
         request->threshold = has_chosen ? 0 : DEFAULT_THRESHOLD;
-}
-
-/* Other tools' files seldom say when the run was, but it was over when they were written. */
-static int64_t time_of_oldest_file(const struct arguments *arguments) {
-    int64_t oldest = 0;
-    struct stat status;
-    for (char **path = arguments->words; *path; path++)
-        if (stat(*path, &status) == 0 && S_ISREG(status.st_mode) &&
-            (!oldest || nanoseconds_of(status.st_mtim) < oldest))
-            oldest = nanoseconds_of(status.st_mtim);
-    return oldest;
 }
 
 static struct error *choose_functions(const struct request *request, struct ledger *ledger) {

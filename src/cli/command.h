@@ -44,7 +44,7 @@ struct arguments {
 };
 
 extern const struct command annotate_command, control_command, count_command, diff_command, merge_command,
-    doctor_command, export_command, record_command, report_command;
+    doctor_command, export_command, record_command, report_command, view_command;
 
 /* argv[0] is the command's name. */
 void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv);

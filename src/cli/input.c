@@ -30,7 +30,7 @@ static char *find_newest(void) {
     return newest ? must_strdup(newest) : NULL;
 }
 
-static struct error *load_one(const char *path, const char *output, struct profile **loaded) {
+struct error *load_profile(const char *path, const char *output, struct profile **loaded) {
     struct stat input;
     struct stat replaced;
     if (output && stat(path, &input) == 0 && stat(output, &replaced) == 0 && S_ISREG(input.st_mode) &&
@@ -44,13 +44,13 @@ struct error *load_profiles(const struct arguments *arguments, const char *outpu
         CLEANUP_FREE char *newest = find_newest();
         if (!newest)
             return error_create("no *.tacho file in this folder: name one, or make one with 'tacho record COMMAND'");
-        return load_one(newest, output, loaded);
+        return load_profile(newest, output, loaded);
     }
     CLEANUP_PROFILE struct profile *sum = NULL;
-    TRY(load_one(arguments->words[0], output, &sum));
+    TRY(load_profile(arguments->words[0], output, &sum));
     for (int i = 1; i < arguments->word_count; i++) {
         CLEANUP_PROFILE struct profile *addend = NULL;
-        TRY(load_one(arguments->words[i], output, &addend));
+        TRY(load_profile(arguments->words[i], output, &addend));
         TRY(error_wrap(profile_merge(sum, addend), "%s", arguments->words[i]));
     }
     if (arguments->word_count > 1)

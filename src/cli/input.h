@@ -9,5 +9,8 @@
  * `output`, or NULL, is a path that the command will replace, and so must not be among them. */
 MUST_CHECK struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded);
 
+/* The same for one path. */
+MUST_CHECK struct error *load_profile(const char *path, const char *output, struct profile **loaded);
+
 /* The error lists the events that there are. */
 MUST_CHECK struct error *choose_event(const struct profile *profile, const char *name, event_id *chosen);

@@ -7,8 +7,8 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
-    &record_command, &count_command,  &report_command,  &annotate_command, &diff_command,
-    &merge_command,  &export_command, &control_command, &doctor_command,
+    &record_command, &count_command, &report_command, &annotate_command, &view_command,
+    &diff_command,   &merge_command, &export_command, &control_command,  &doctor_command,
 };
 
 static void print_help(FILE *stream) {

@@ -1,5 +1,5 @@
 /* What the views' JSON shares. Rows are printed one at a time, a line each, so that no tree of the whole is ever built.
- * Every function that is given a value takes it over. Private to this folder. */
+ * Every function that is given a value takes it over. */
 #pragma once
 
 #include <jansson.h>

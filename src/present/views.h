@@ -1,4 +1,4 @@
-/* The views, and the pieces that they share with each other and with the summary. Private to this folder.
+/* The views, and the pieces that they share with each other and with the summary and the page.
  * The caller frees every string that is returned. */
 #pragma once
 

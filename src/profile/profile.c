@@ -15,6 +15,28 @@ struct profile *profile_create(void) {
     return profile;
 }
 
+static void copy_items(void *to, const void *from, size_t item_size) {
+    const struct any_array *original = from;
+    any_array_resize(to, original->count, item_size);
+    if (original->count)
+        memcpy(((struct any_array *)to)->items, original->items, original->count * item_size);
+}
+
+struct profile *profile_copy(const struct profile *profile) {
+    struct profile *copy = profile_create();
+    array_for_each (string, &profile->strings.entries)
+        interner_add(&copy->strings, string->bytes, string->length);
+    for_each_table (table) {
+        copy_items(table_rows(table, copy), table_rows(table, profile), table->row_size);
+        const struct cost_columns *costs = table_costs(table, profile);
+        for (event_id event = 0; costs && event < PROFILE_MAX_EVENTS; event++)
+            copy_items(&table_costs(table, copy)->by_event[event], &costs->by_event[event], sizeof(int64_t));
+    }
+    copy->node_generation = profile->node_generation;
+    copy_items(&copy->condensed_cpu, &profile->condensed_cpu, sizeof(int64_t));
+    return copy;
+}
+
 void profile_destroy(struct profile *profile) {
     if (!profile)
         return;

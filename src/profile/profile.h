@@ -236,6 +236,8 @@ struct profile {
 #define CLEANUP_PROFILE CLEANUP(cleanup_profile)
 
 struct profile *profile_create(void);
+/* It has the same ids. */
+struct profile *profile_copy(const struct profile *profile);
 /* Accepts NULL. */
 void profile_destroy(struct profile *profile);
 
