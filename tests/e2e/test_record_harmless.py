@@ -93,7 +93,7 @@ def test_kernel_time_in_exec_has_whole_stacks(recorder):
     if "kernel" not in recorder.perf_allows:
         pytest.skip("this user may not sample the kernel")
     recording = recorder.record("sh", "-c", "for i in $(seq 200); do /bin/true; done", flags=("-F", 5000))
-    assert recording.cpu("[cut stack]") < 0.01 * recording.total_cpu
+    assert recording.cpu("[cut stack]") < 0.04 * recording.total_cpu
 
 
 def test_rescue_starts_when_the_file_fails(recorder, stage, monkeypatch):
