@@ -1,0 +1,133 @@
+// What annotated source and annotated machine code have in common: cost columns, call rows and the hottest rows.
+import "./code.css";
+import type { ComponentChildren, JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { formatAmount, formatCount } from "../format";
+import type { Measure } from "../model/measure";
+import { CostCell } from "../parts/CostCell";
+import { FunctionName } from "../parts/FunctionName";
+import { Notice } from "../parts/Notice";
+import { measure, scope, secondMeasure, showsAbsolute } from "../state";
+import type { Call, Place } from "./places";
+
+export const CODE_ROW_HEIGHT = 20;
+
+export function shownMeasures(): Measure[] {
+  return secondMeasure.value ? [measure.value, secondMeasure.value] : [measure.value];
+}
+
+export function listClass(): string {
+  return showsAbsolute.value ? "code-list absolute" : "code-list";
+}
+
+export function denominator({ event, whole }: Measure): string {
+  return `100% is ${formatAmount(whole, event.unit)} ${event.name}`;
+}
+
+/** The marked row: the hottest, until the user moves it. */
+export function useCursor(rows: { kind: string; place?: Place }[], heatOf: (place: Place, row: number) => number) {
+  const ranking = useMemo(() => {
+    const heats = rows.map(({ place }, row) => (place ? heatOf(place, row) : 0));
+    return [...heats.keys()].filter((row) => heats[row]).sort((left, right) => heats[right] - heats[left]);
+  }, [rows]);
+  const [moved, setMoved] = useState<{ rows: object; row: number }>();
+  const current = moved?.rows === rows ? moved.row : (ranking[0] ?? 0);
+  const move = (row: number): void => setMoved({ rows, row });
+  const nextHottest = (
+    <button
+      title="Go to the next costliest row"
+      disabled={!ranking.length}
+      onClick={() => move(ranking[(ranking.indexOf(current) + 1) % ranking.length])}
+    >
+      Next hottest
+    </button>
+  );
+  return { current, move, nextHottest };
+}
+
+export function CostHeadings({ measures, hasRuns }: { measures: Measure[]; hasRuns: boolean }): JSX.Element {
+  const isFiltered = Object.values(scope.value.filter).some((value) => value !== null);
+  return (
+    <>
+      {measures.map(({ event }) => (
+        <span class="code-cost" title={`${event.description}: self cost, and for a call its inclusive cost`}>
+          {event.name}
+        </span>
+      ))}
+      {hasRuns && (
+        <span class="code-runs" title="How often it ran in the whole profile, whatever the filters">
+          {isFiltered ? "Runs, unfiltered" : "Runs"}
+        </span>
+      )}
+    </>
+  );
+}
+
+interface CostsProps {
+  measures: Measure[];
+  /** Its inclusive cost fills a bar. */
+  functionId: number;
+  costs?: number[];
+  kind: "self" | "inclusive";
+}
+
+export function Costs({ measures, functionId, costs, kind }: CostsProps): JSX.Element {
+  return (
+    <>
+      {measures.map((shown, column) => (
+        <span class="code-cost">
+          {!!costs?.[column] && (
+            <CostCell measure={shown} cost={costs[column]} kind={kind} full={Math.abs(shown.inclusive[functionId])} />
+          )}
+        </span>
+      ))}
+    </>
+  );
+}
+
+export function Runs({ count }: { count?: number | null }): JSX.Element {
+  return <span class="code-runs">{count === 0 ? "never" : formatCount(count ?? NaN)}</span>;
+}
+
+export function CallLink(props: { call: Call; measure: Measure; indent: number; onOpen: () => void }): JSX.Element {
+  const { callee, calls, isInlined } = props.call;
+  const open = (event: Event): void => {
+    event.stopPropagation();
+    props.onOpen();
+  };
+  return (
+    <span class="code-call" style={{ marginLeft: `${Math.min(props.indent, 24)}ch` }}>
+      <span>
+        ↳{" "}
+        {isInlined
+          ? "inlined"
+          : Number.isNaN(calls)
+            ? "calls"
+            : `${formatCount(calls)} call${calls === 1 ? "" : "s"} to`}
+      </span>
+      <a role="link" onClick={open}>
+        <FunctionName profile={props.measure.profile} id={callee} />
+      </a>
+    </span>
+  );
+}
+
+export function Doubts({ doubts = [] }: { doubts?: string[] }): JSX.Element {
+  return (
+    <>
+      {doubts.map((doubt) => (
+        <Notice kind="doubt">{doubt}</Notice>
+      ))}
+    </>
+  );
+}
+
+/** The `tacho annotate` command for one function, with its name as one word of a shell. */
+export function AnnotateCommand({ name, children }: { name: string; children?: ComponentChildren }): JSX.Element {
+  const word = /^[\w.:]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
+  return (
+    <code>
+      tacho annotate {children} --function {word}
+    </code>
+  );
+}
