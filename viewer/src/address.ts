@@ -2,7 +2,20 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 
 const fragment = signal(location.hash.slice(1));
-addEventListener("popstate", () => (fragment.value = location.hash.slice(1)));
+/** Each entry of the history that the page makes holds its own number. */
+const step = signal(Number(history.state));
+const lastStep = signal(step.peek());
+addEventListener("popstate", () => {
+  fragment.value = location.hash.slice(1);
+  // An entry with no number is a fragment that was typed or pasted.
+  if (history.state === null) history.replaceState((lastStep.value = step.value + 1), "");
+  step.value = Number(history.state);
+  lastStep.value = Math.max(lastStep.value, step.value);
+});
+history.replaceState(step.peek(), "");
+
+export const canGoBack = computed(() => step.value > 0);
+export const canGoForward = computed(() => step.value < lastStep.value);
 
 export interface Setting<Value> extends ReadonlySignal<Value> {
   /** A step that "back" undoes. Several in one event handler are one step. */
@@ -19,8 +32,10 @@ function scheduleWrite(isStep: boolean): void {
   clearTimeout(pendingWrite);
   isStepPending ||= isStep;
   const write = (): void => {
-    if (location.hash.slice(1) !== fragment.peek())
-      history[isStepPending ? "pushState" : "replaceState"](null, "", `#${fragment.peek()}`);
+    if (location.hash.slice(1) !== fragment.peek()) {
+      if (isStepPending) lastStep.value = ++step.value;
+      history[isStepPending ? "pushState" : "replaceState"](step.peek(), "", `#${fragment.peek()}`);
+    }
     isStepPending = false;
   };
   if (isStepPending) queueMicrotask(write);

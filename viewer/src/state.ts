@@ -5,11 +5,14 @@ import { eventsOf } from "./model/events";
 import { memo } from "./model/memo";
 import type { Profile } from "./model/profile";
 import { NO_FILTER, Scope } from "./model/scope";
+import type { Facts } from "./page";
 
 /** Set before anything is drawn. With inlined functions on, it is the profile that has them as functions. */
 export const profile = signal(undefined as unknown as Profile);
 /** The older profile of a comparison. */
 export const baseProfile = signal<Profile | null>(null);
+/** Set with the profile. */
+export const facts = signal(undefined as unknown as Facts);
 
 export const pane = textSetting("pane");
 export const showsInlines = flagSetting("inlines");
@@ -28,6 +31,8 @@ export const filters = {
     return from < to ? [from, to] : undefined;
   }),
 };
+
+export const isFiltered = computed(() => Object.values(filters).some((filter) => filter.value !== null));
 
 const eventsIn = memo(eventsOf);
 export const events = computed(() => eventsIn(profile.value));

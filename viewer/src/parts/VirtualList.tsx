@@ -78,7 +78,7 @@ export function VirtualList(props: Props): JSX.Element {
         aria-selected={index === current}
         class={`list-row ${props.rowClass?.(index) ?? ""}`}
         style={{ height: `${rowHeight}px` }}
-        onClick={() => onMove?.(index, false)}
+        onClick={(event) => event.detail < 2 && onMove?.(index, false)}
         onDblClick={() => onOpen?.(index)}
       >
         {props.row(index)}

@@ -1,0 +1,35 @@
+// What threads, processes and places are called.
+import { formatAmount } from "./format";
+import type { Measure } from "./model/measure";
+import { baseName, type Profile } from "./model/profile";
+import { isFiltered } from "./state";
+
+export function threadLabel({ threads, strings }: Profile, id: number): string {
+  const name = strings[threads.name[id]] || "thread";
+  if (threads.count[id] > 1) return `${name} × ${threads.count[id]}`;
+  return id ? `${name} ${threads.tid[id]}` : "(no thread)";
+}
+
+export function processLabel({ processes, strings }: Profile, id: number): string {
+  const command = strings[processes.command[id]] || "process";
+  return `${processes.count[id] > 1 ? `${processes.count[id]} ×` : processes.pid[id]} ${command}`;
+}
+
+export function partLabel({ parts, strings }: Profile, id: number): string {
+  return `${parts.number[id]} ${strings[parts.label[id]]}`.trim();
+}
+
+/** Such as "solver.f90:43"; empty if the file is unknown. */
+export function placeLabel({ strings }: Profile, file: number, line: number): string {
+  return strings[file] && baseName(strings[file]) + (line ? `:${line}` : "");
+}
+
+export function locationLabel(profile: Profile, id: number): string {
+  return placeLabel(profile, profile.locations.file[id], profile.locations.line[id]);
+}
+
+/** What 100% is. */
+export function wholeLabel({ whole, total, event }: Measure): string {
+  const sign = whole - total > whole * 1e-9 ? ", without signs" : "";
+  return `${formatAmount(whole, event.unit)} ${event.name}${sign}${isFiltered.value ? ", filtered" : ""}`;
+}
