@@ -3,14 +3,8 @@
 
 #include <assert.h>
 
-/* The copy of a line in one function and one chain of inlined calls. */
-struct line_copy {
-    uint32_t line;
-    int64_t executions;
-};
-
 struct findings {
-    ARRAY(struct line_copy) copies;
+    line_copies copies;
     ARRAY(uint32_t) never_ran;
 };
 
@@ -71,10 +65,11 @@ static struct error *find_copies(const struct ledger *ledger, struct binaries *b
                              : found_binary_locate(listing.binary, place->address).inlined;
         uint32_t index = map_get_or_set(&indexes, map_pair_key(place->line, copy), findings->copies.count);
         if (index == findings->copies.count)
-            array_push(&findings->copies, (struct line_copy){.line = place->line});
+            array_push(&findings->copies, (struct line_copy){.line = place->line, .function = function});
         assert(index < findings->copies.count && findings->copies.items);
         if (instruction->executions > findings->copies.items[index].executions)
-            findings->copies.items[index].executions = instruction->executions;
+            findings->copies.items[index] =
+                (struct line_copy){place->line, function, place->address, instruction->executions};
     }
     return NULL;
 }
@@ -131,6 +126,7 @@ struct error *annotation_add_executions(struct annotation *annotation, struct bi
     array_for_each (copy, &findings.copies) {
         struct annotated_line *line = annotated_file_line(file, copy->line);
         line->executions = cost_add(line->executions, copy->executions);
+        array_push(&file->copies, *copy);
     }
 
     if (!annotation->lines_that_ran.count)

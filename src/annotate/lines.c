@@ -130,6 +130,7 @@ void annotation_deinit(struct annotation *annotation) {
             array_deinit(&line->calls);
         array_deinit(&file->lines);
         array_deinit(&file->functions);
+        array_deinit(&file->copies);
     }
     array_deinit(&annotation->files);
     map_deinit(&annotation->lines_that_ran);

@@ -15,6 +15,16 @@ struct annotated_line {
     call_rows calls; /* the costliest first, inlined ones among them */
 };
 
+/* The copy of a line in one physical function and one chain of inlined calls. */
+struct line_copy {
+    uint32_t line;
+    function_id function;
+    uint64_t address; /* of its most frequent instruction */
+    int64_t executions;
+};
+
+typedef ARRAY(struct line_copy) line_copies;
+
 struct annotated_file {
     string_id path;
     object_id object; /* one that was compiled from it */
@@ -22,6 +32,7 @@ struct annotated_file {
     int64_t costliest_call;             /* from code that was not itself inlined */
     ARRAY(struct annotated_line) lines; /* by number */
     ARRAY(function_id) functions;       /* the physical ones with code from it */
+    line_copies copies;                 /* what the lines' executions are sums of */
 };
 
 struct annotation {

@@ -9,6 +9,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 #include "cli/search.h"
+#include "page/code_pieces.h"
 #include "page/facts.h"
 
 enum { OPTION_BASE = FIRST_LONG_ONLY_KEY, OPTION_NO_SOURCE };
@@ -16,7 +17,7 @@ enum { OPTION_BASE = FIRST_LONG_ONLY_KEY, OPTION_NO_SOURCE };
 static const struct option_spec options[] = {
     {'o', "output", "PAGE.html", "replace this file, and open no browser"},
     {OPTION_BASE, "base", "OLD", "compare with this older profile"},
-    {OPTION_NO_SOURCE, "no-source", NULL, "put no source text in the page"},
+    {OPTION_NO_SOURCE, "no-source", NULL, "put no source text or machine code in the page"},
     SEARCH_OPTIONS,
     FILTER_OPTIONS,
     {0},
@@ -74,14 +75,36 @@ static struct error *add_inlines(struct page *page, const struct titled_profile 
     return page_add_facts(page, "facts-inlines", sides);
 }
 
+/* A profile can name any path, so the user is told of every file that the page quotes. */
+static void add_code(struct page *page, const struct profile *profile, const struct search_options *search) {
+    CLEANUP(code_receipt_deinit) struct code_receipt receipt = {0};
+    page_add_code(page, profile, search, &receipt);
+    array_for_each (path, &receipt.sources)
+        print_message("the page has source from %s", *path);
+    array_for_each (path, &receipt.binaries)
+        print_message("the page has machine code from %s", *path);
+    if (receipt.sources.count || receipt.binaries.count)
+        print_message("--no-source leaves these out");
+    if (receipt.missing_sources)
+        print_message("source files not found: %zu; try --source-dir DIR or --source-map OLD=NEW",
+                      receipt.missing_sources);
+    if (receipt.sources_left_out)
+        print_message("source files left out, past the limit of %d lines: the %zu cheapest", CODE_MOST_SOURCE_LINES,
+                      receipt.sources_left_out);
+    if (receipt.functions_left_out)
+        print_message("functions without machine code, past the limit of %d instructions: the %zu cheapest",
+                      CODE_MOST_INSTRUCTIONS, receipt.functions_left_out);
+}
+
 static struct error *write_page(FILE *stream, const struct titled_profile sides[SIDES], const struct request *request) {
-    (void)request;
     struct page page;
     page_open(&page, stream, sides[NEW].title);
     TRY(page_add_facts(&page, "facts", sides));
     page_add_profile(&page, "main", sides[NEW].profile);
     if (sides[OLD].profile)
         page_add_profile(&page, "base", sides[OLD].profile);
+    if (!request->no_source)
+        add_code(&page, sides[NEW].profile, &request->search);
     if (has_inlines(sides[NEW].profile))
         TRY(add_inlines(&page, sides));
     page_finish(&page);

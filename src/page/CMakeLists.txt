@@ -20,4 +20,4 @@ set_source_files_properties(bundle.S PROPERTIES OBJECT_DEPENDS "${bundle_files}"
 file(GLOB page_sources CONFIGURE_DEPENDS *.c)
 add_library(tacho_page STATIC ${page_sources} bundle.S)
 add_dependencies(tacho_page viewer_bundle)
-target_link_libraries(tacho_page PUBLIC tacho_present PRIVATE PkgConfig::NETTLE PkgConfig::DEFLATE)
+target_link_libraries(tacho_page PUBLIC tacho_annotate tacho_present PRIVATE PkgConfig::NETTLE PkgConfig::DEFLATE)
