@@ -1,0 +1,97 @@
+// One strip of the timeline: states stacked in each column, and beneath them a line where a function was on the stack.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatCount, formatShare } from "../format";
+import { type Activity, type Span, STATE_COUNT } from "../model/activity";
+import { FIRST_WAITING_STATE } from "../model/profile";
+import { type Surface, useCanvas } from "../parts/useCanvas";
+
+/** A column is this many pixels wide. */
+const COLUMN = 2;
+const PRESENCE_HEIGHT = 3;
+const FAINTEST_PRESENCE = 0.25;
+
+export function stateVariable(state: number): string {
+  return `--state-${state}`;
+}
+
+interface Props {
+  activity: Activity;
+  threads: number[];
+  view: Span;
+  width: number;
+  /** By stack node: 1 where the selected function is on the stack. */
+  holds: Uint8Array;
+  /** Shows how many threads ran, in place of what one thread did. */
+  isSummary?: boolean;
+}
+
+function sumOfStates(columns: Float64Array, column: number, stateCount: number): number {
+  let sum = 0;
+  for (let state = 0; state < stateCount; state++) sum += columns[column * STATE_COUNT + state];
+  return sum;
+}
+
+function draw(
+  { context, width, height, style }: Surface,
+  columns: Float64Array,
+  presence: Float64Array,
+  isSummary: boolean,
+): void {
+  const count = columns.length / STATE_COUNT;
+  const stateCount = isSummary ? FIRST_WAITING_STATE : STATE_COUNT;
+  const totals = Float64Array.from({ length: count }, (_item, column) => sumOfStates(columns, column, stateCount));
+  const peak = isSummary ? Math.max(1, ...totals) : 1;
+  const floor = height - PRESENCE_HEIGHT - 1;
+  const snap = (pixels: number): number => Math.round(pixels * devicePixelRatio) / devicePixelRatio;
+  const fillColumn = (column: number, top: number, bottom: number): void => {
+    const [left, right] = [snap((column * width) / count), snap(((column + 1) * width) / count)];
+    if (top < bottom) context.fillRect(left, top, right - left, bottom - top);
+  };
+  const stacked = new Float64Array(count);
+  for (let state = 0; state < stateCount; state++) {
+    context.fillStyle = style(stateVariable(state));
+    for (let column = 0; column < count; column++) {
+      const size = (floor * columns[column * STATE_COUNT + state]) / Math.max(peak, totals[column]);
+      if (size < 1e-6) continue;
+      // Work in a column is never too small to see.
+      const top = Math.max(stacked[column] + size, state < FIRST_WAITING_STATE ? 1 : 0);
+      fillColumn(column, snap(floor - Math.min(floor, top)), snap(floor - stacked[column]));
+      stacked[column] = top;
+    }
+  }
+  context.fillStyle = style("--presence");
+  for (let column = 0; column < count; column++) {
+    const share = sumOfStates(presence, column, stateCount) / Math.max(1, totals[column]);
+    if (share < 1e-9) continue;
+    context.globalAlpha = FAINTEST_PRESENCE + (1 - FAINTEST_PRESENCE) * Math.min(1, share);
+    fillColumn(column, height - PRESENCE_HEIGHT, height);
+  }
+}
+
+/** The strip, and after it how much of the time in view was spent running. */
+export function Track({ activity, threads, view, width, holds, isSummary = false }: Props): JSX.Element {
+  const count = Math.ceil(width / COLUMN);
+  const inputs = [activity, threads.join(), ...view, count];
+  const columns = useMemo(() => activity.columns(threads, view, count), inputs);
+  const presence = useMemo(() => activity.columns(threads, view, count, holds), [...inputs, holds]);
+  const canvas = useCanvas((surface) => draw(surface, columns, presence, isSummary), [columns, presence]);
+  let running = 0;
+  for (let column = 0; column < count; column++) running += sumOfStates(columns, column, FIRST_WAITING_STATE) / count;
+  return (
+    <>
+      <span class="timeline-plot">
+        <canvas ref={canvas.ref} />
+      </span>
+      <span
+        class="timeline-figure"
+        title={
+          isSummary ? "Threads running, on average over the time in view" : "Share of the time in view spent running"
+        }
+        data-running={running * (view[1] - view[0])}
+      >
+        {activity.durations && (isSummary ? `${formatCount(running)}×` : formatShare(running, 1))}
+      </span>
+    </>
+  );
+}
