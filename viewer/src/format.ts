@@ -18,7 +18,13 @@ export function formatTime(nanoseconds: number): string {
   return size >= 1e3 ? `${(nanoseconds / 1e3).toFixed(1)} µs` : `${nanoseconds.toFixed(1)} ns`;
 }
 
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.abs(bytes) || 1) / 10));
+  return power > 0 ? `${(bytes / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}iB` : `${formatCount(bytes)} B`;
+}
+
 export function formatAmount(amount: number, unit: string): string {
+  if (unit === "bytes") return formatBytes(amount);
   return unit === "nanoseconds" ? formatTime(amount) : formatCount(amount);
 }
 

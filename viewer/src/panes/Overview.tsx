@@ -1,5 +1,48 @@
 import type { JSX } from "preact";
+import { formatCost } from "../format";
+import { HottestFunctions, HottestPath, Libraries, Threads } from "../overview/Hottest";
+import { Headlines, Run, Usages } from "../overview/Run";
+import { States, WaitSites } from "../overview/Waiting";
+import { Notice } from "../parts/Notice";
+import { chooseEvent } from "../shell/actions";
+import { facts, isFiltered, measure } from "../state";
+import "./Overview.css";
 
 export function Overview(): JSX.Element {
-  return <div />;
+  const { warnings, mostlyWaited } = facts.value;
+  const { event, whole } = measure.value;
+  const costWidth = `max(${formatCost(measure.value, whole).length + 1}ch, 27%)`;
+  return (
+    <div class="overview" style={{ "--cost-width": costWidth }}>
+      {warnings.map((warning) => (
+        <Notice key={warning} kind="doubt">
+          {warning}
+        </Notice>
+      ))}
+      {mostlyWaited && event.name === "cpu" && (
+        <Notice kind="doubt" title="Mostly waiting">
+          CPU time explains little of this run.{" "}
+          <button class="link" onClick={() => chooseEvent("wall")}>
+            Show wall time
+          </button>
+        </Notice>
+      )}
+      <Headlines />
+      {!whole && (
+        <Notice kind="empty">
+          {isFiltered.value ? `No ${event.name} passes the filters.` : `The profile has no ${event.name}.`}
+        </Notice>
+      )}
+      <div class="cards">
+        {whole > 0 && <HottestFunctions />}
+        <HottestPath />
+        <States />
+        <WaitSites />
+        <Libraries />
+        <Threads />
+        <Usages />
+        <Run />
+      </div>
+    </div>
+  );
 }
