@@ -2,7 +2,7 @@
 #
 #   make                       build $(BUILD)/tacho
 #   make demo                  profile an example with record and with count, and show the reports
-#   make test                  unit and end-to-end tests; PYTEST_FLAGS='-k signal' picks some
+#   make test                  unit, end-to-end and viewer tests; PYTEST_FLAGS='-k signal' picks some
 #   make install PREFIX=DIR    install into a folder, which may be moved afterwards
 #   make bench                 speed and memory beside native, perf and callgrind;
 #                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only read' picks one table
@@ -19,6 +19,9 @@ MAKEFLAGS += --no-print-directory
 
 configure = cmake -S . -B "$(BUILD)" --log-level=WARNING -DTACHO_TESTS=$(1) $(CMAKE_FLAGS)
 compile = cmake --build "$(BUILD)" --parallel $(JOBS)
+# The tools that test and check the viewer. The build has its own copy of what it bundles.
+viewer_tools = test viewer/node_modules/.package-lock.json -nt viewer/package-lock.json || \
+	(cd viewer && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 
 .PHONY: all demo test install bench fuzz lint clean
 .NOTPARALLEL:
@@ -48,12 +51,15 @@ test:
 	$(compile)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 	TACHO="$(BUILD)/tacho" $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	@$(viewer_tools)
+	cd viewer && TACHO="$(abspath $(BUILD))/tacho" npm test
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
 
 bench: all
 	@scripts/install-packages bench
+	@$(viewer_tools)
 	$(PYTHON) bench/run.py --tacho "$(BUILD)/tacho" --folder "$(BUILD)/bench" $(BENCH_FLAGS)
 
 fuzz:
@@ -67,6 +73,7 @@ lint:
 	@scripts/install-packages build test lint
 	$(call configure,ON)
 	$(compile)
+	@$(viewer_tools)
 	PYTHON="$(PYTHON)" scripts/lint "$(BUILD)"
 
 clean:

@@ -9,6 +9,7 @@ from pathlib import Path
 import counting
 import reading
 import recording
+import viewing
 from measure import WorkloadError
 from suite import prepare, workloads
 
@@ -23,8 +24,10 @@ def main() -> None:
     available = {workload.name: workload for workload in workloads()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(available)}")
-    parser.add_argument("--only", choices=("record", "count", "read"), help="print one table (default: all)")
-    parser.add_argument("--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file")
+    parser.add_argument("--only", choices=("record", "count", "read", "view"), help="print one table (default: all)")
+    parser.add_argument(
+        "--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file"
+    )
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each workload (default: %(default)s)")
     parser.add_argument("--tacho", type=Path, default=Path("build/tacho"), help="default: %(default)s")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="where to run (default: %(default)s)")
@@ -44,6 +47,8 @@ def main() -> None:
         counting.print_count_table(counting.Bench(tacho, folder, options.repeats, not options.quick), chosen)
     if options.only in (None, "read"):
         reading.print_read_tables(reading.Bench(tacho, folder, options.repeats, options.quick), available["cc1"])
+    if options.only in (None, "view"):
+        viewing.print_view_table(viewing.Bench(tacho, folder, options.repeats), available["cc1"])
 
 
 if __name__ == "__main__":

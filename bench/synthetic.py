@@ -1,4 +1,4 @@
-"""Generated callgrind files of any size, the same on every machine. Each writer returns the file's total."""
+"""Generated profiles of any size, the same on every machine. Each writer of a callgrind file returns its total."""
 
 import random
 from pathlib import Path
@@ -42,3 +42,24 @@ def write_repetitive(path: Path, size: int) -> int:
             rng.shuffle(records)
             file.write("".join(records))
     return rounds * total
+
+
+def write_samples(path: Path, samples: int, threads: int = 8, functions: int = 5000, stacks: int = 100_000) -> None:
+    """As `perf script` prints them, at 1 kHz in each thread. Each stack is an earlier one with a further call."""
+    rng = random.Random(3)
+    texts = ["\t1000 main (/app)\n"]
+    while len(texts) < stacks:
+        function = int(functions ** rng.random())
+        texts.append(f"\t{0x1000 * (function + 1):x} function{function} (/app)\n{rng.choice(texts)}")
+    with path.open("w") as file:
+        for index in range(samples):
+            tick, thread = divmod(index, threads)
+            seconds = 1 + tick / 1000 + rng.random() / 2000
+            stack = texts[int(stacks * rng.random() ** 3)]
+            file.write(f"app 100/{100 + thread} {seconds:.6f}: 1000000 cpu-clock:\n{stack}\n")
+
+
+def write_deep_stack(path: Path, depth: int) -> None:
+    """Folded stacks, with a cost at every thousandth level."""
+    frames = [f"level{level}" for level in range(depth)]
+    path.write_text("".join(f"{';'.join(frames[:end])} {end}\n" for end in range(depth, 0, -1000)))
