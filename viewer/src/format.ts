@@ -1,6 +1,8 @@
 // Numbers and colours, the same in every pane.
 import type { Measure } from "./model/measure";
-import { objectPath, type Profile } from "./model/profile";
+import { memo } from "./model/memo";
+import { memo } from "./model/memo";
+import type { Profile } from "./model/profile";
 import { showsAbsolute } from "./state";
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
@@ -44,8 +46,33 @@ export function describeCost(measure: Measure, cost: number): string {
   return `${formatAmount(cost, unit)} ${name}, ${formatShare(cost, measure.whole)} of ${formatAmount(measure.whole, unit)}`;
 }
 
+/** By object: its place when those with the most functions come first, so that they get hues of their own. */
+const objectRanksOf = memo(({ functions, objects }: Profile) => {
+  const sizes = new Uint32Array(objects.length);
+  for (const object of functions.object) if (object) sizes[object]++;
+  const ranks = new Uint32Array(objects.length);
+  const order = Array.from(sizes.keys()).sort((left, right) => sizes[right] - sizes[left]);
+  order.forEach((object, rank) => (ranks[object] = rank));
+  return ranks;
+});
+
+const HUES = [212, 28, 152, 282, 48, 340, 186, 96, 252, 8];
+
+/** By object. They are dealt in order of the first event's cost, so that the objects that matter differ. */
+const huesOf = memo(({ functions, locations, nodes, objects, samples, selves }: Profile) => {
+  const costs = new Float64Array(objects.length);
+  const add = (location: number, cost: number): void => {
+    costs[functions.object[locations.function[location]]] += cost || 0;
+  };
+  samples.costs[0]?.forEach((cost, row) => add(nodes.location[samples.node[row]], cost));
+  selves.costs[0]?.forEach((cost, row) => add(selves.location[row], cost));
+  const ranked = Array.from(costs.keys())
+    .slice(1)
+    .sort((left, right) => costs[right] - costs[left]);
+  return new Map(ranked.map((object, rank) => [object, HUES[rank % HUES.length]]));
+});
+
 /** Functions of one object share a hue. */
 export function hueOf(profile: Profile, functionId: number): number {
-  const hues = [212, 28, 152, 282, 48, 340, 186, 96, 252, 8];
-  return objectPath(profile, functionId) ? hues[(profile.functions.object[functionId] - 1) % hues.length] : 220;
+  return huesOf(profile).get(profile.functions.object[functionId]) ?? 220;
 }

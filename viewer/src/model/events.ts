@@ -29,11 +29,28 @@ const FORMULAS: Formula[] = [
   },
 ];
 
+/** Callgrind's files leave these unsaid. */
+const DESCRIPTIONS = new Map([
+  ["Ir", "instructions executed"],
+  ["Dr", "data reads"],
+  ["Dw", "data writes"],
+  ["I1mr", "first-level instruction misses"],
+  ["D1mr", "first-level read misses"],
+  ["D1mw", "first-level write misses"],
+  ["ILmr", "last-level instruction misses"],
+  ["DLmr", "last-level read misses"],
+  ["DLmw", "last-level write misses"],
+  ["Bc", "conditional branches"],
+  ["Bcm", "mispredicted conditional branches"],
+  ["Bi", "indirect branches"],
+  ["Bim", "mispredicted indirect branches"],
+]);
+
 export function eventsOf(profile: Profile): CostEvent[] {
   const { events, strings } = profile;
   const stored = Array.from(events.name, (name, column) => ({
     name: strings[name],
-    description: strings[events.description[column]],
+    description: strings[events.description[column]] || (DESCRIPTIONS.get(strings[name]) ?? ""),
     unit: strings[events.unit[column]],
     terms: [{ column, weight: 1 / events.scale[column] }],
   }));

@@ -46,7 +46,9 @@ export const timesByState = memo((scope: Scope) => {
   return times[0] ? [] : ranked(times).sort((left, right) => left.id - right.id);
 });
 
-/** From the top into the costliest callee, until a function's own cost is more than that callee's. */
+const LEAST_HOT_SHARE = 0.05;
+
+/** From the top into the costliest callee, until that one is cold or costs less than its caller's own code. */
 export const hottestPath = memo((measure: Measure) => {
   const path: TreeNode[] = [];
   let node: TreeNode | undefined = treeOf(measure, EVERYTHING, "callees").children()[0];
@@ -54,7 +56,7 @@ export const hottestPath = memo((measure: Measure) => {
     path.push(node);
     const children: TreeNode[] = node.children();
     const own: number = children.reduce((left, child) => left - child.cost, node.cost);
-    node = children[0]?.cost >= own ? children[0] : undefined;
+    node = children[0]?.cost >= Math.max(own, LEAST_HOT_SHARE * measure.whole) ? children[0] : undefined;
   }
   return path;
 });

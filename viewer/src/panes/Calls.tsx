@@ -61,7 +61,7 @@ function siteColumn({ profile }: Measure): Column<Row> {
   return {
     key: "site",
     title: "Called at",
-    width: 20,
+    width: 18,
     isText: true,
     cell: (row) => {
       const labels = labelsOf(row);
@@ -112,8 +112,8 @@ function columnsOf(costs: Measure, id: number, direction: Direction, rows: Row[]
 
   const perCallOf = (row: Row): number => (row.calls && row.cost ? row.cost / row.calls : 0);
   const perCallText = (row: Row): string => (perCallOf(row) ? formatAmount(perCallOf(row), event.unit) : "");
-  const calls = callsColumns(rows, (row) => row.calls);
-  const width = rows.reduce((most, row) => Math.max(most, perCallText(row).length), 8);
+  const calls = callsColumns(rows, (row) => row.calls, 10);
+  const width = rows.reduce((most, row) => Math.max(most, perCallText(row).length), 11);
   const perCall = {
     key: "each",
     title: "Per call",
@@ -134,10 +134,10 @@ function columnsOf(costs: Measure, id: number, direction: Direction, rows: Row[]
 function Relatives({ direction }: { direction: Direction }): JSX.Element {
   const [costs, id] = [measure.value, selected.value];
   const rows = useMemo(() => rowsOf(costs, id, direction), [costs, id, direction, reach.value]);
-  // The shorter list leaves the other its room.
+  // A short list leaves its room to the others.
   const wanted = (Math.max(rows.length, 2) + 1.5) * ROW_HEIGHT;
   return (
-    <section class="calls-section" style={{ maxHeight: direction === "callers" ? `${wanted}px` : undefined }}>
+    <section class="calls-section" style={{ maxHeight: `${wanted}px` }}>
       <Table
         label={TITLES[direction]}
         rows={rows}
@@ -196,7 +196,7 @@ export function Calls(): JSX.Element {
   const { hasStacks, profile } = measure.value;
   return (
     <div class="pane">
-      <PaneBar title="Callers and callees" detail={`of ${wholeLabel(measure.value)}`}>
+      <PaneBar title="Callers and callees" detail={`100% = ${wholeLabel(measure.value)}`}>
         <Segmented
           label="Reach"
           options={[

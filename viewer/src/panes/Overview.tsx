@@ -11,7 +11,7 @@ import "./Overview.css";
 export function Overview(): JSX.Element {
   const { warnings, mostlyWaited } = facts.value;
   const { event, whole } = measure.value;
-  const costWidth = `max(${formatCost(measure.value, whole).length + 1}ch, 27%)`;
+  const costWidth = `max(${formatCost(measure.value, whole).length + 1}ch, 22%)`;
   return (
     <div class="overview" style={{ "--cost-width": costWidth }}>
       {warnings.map((warning) => (

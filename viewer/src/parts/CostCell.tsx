@@ -2,6 +2,9 @@ import type { JSX } from "preact";
 import { describeCost, formatCost } from "../format";
 import type { Measure } from "../model/measure";
 
+/** A shorter bar would be a speck. */
+const LEAST_BAR = 0.03;
+
 interface Props {
   measure: Measure;
   cost: number;
@@ -15,7 +18,7 @@ export function CostCell({ measure, cost, kind = "inclusive", full = measure.who
   const share = Math.min(1, Math.abs(cost) / full || 0);
   return (
     <span class={`cost ${kind} ${cost ? "" : "zero"}`} title={describeCost(measure, cost)} data-cost={cost}>
-      <i style={{ width: `${100 * share}%` }} />
+      {share >= LEAST_BAR && <i style={{ width: `${100 * share}%` }} />}
       <span>{cost ? formatCost(measure, cost) : "–"}</span>
     </span>
   );

@@ -96,16 +96,16 @@ export function costColumn<Row>(
     key,
     title,
     hint: `${measure.event.name} ${meaning}`,
-    width: Math.max(8, title.length, formatCost(measure, measure.whole).length),
+    width: Math.max(7, title.length, formatCost(measure, measure.whole).length),
     cell: (row) => <CostCell measure={measure} cost={costOf(row)} kind={kind} />,
     order: costOf,
   };
 }
 
 /** None if no row has a count. */
-export function callsColumns<Row>(rows: Row[], callsOf: (row: Row) => number): Column<Row>[] {
+export function callsColumns<Row>(rows: Row[], callsOf: (row: Row) => number, leastWidth = 6): Column<Row>[] {
   const most = rows.reduce((best, row) => (callsOf(row) > best ? callsOf(row) : best), -1);
-  const width = Math.max(6, formatCount(most).length);
+  const width = Math.max(leastWidth, formatCount(most).length);
   return most < 0
     ? []
     : [{ key: "calls", title: "Calls", width, cell: (row) => formatCount(callsOf(row)), order: callsOf }];

@@ -17,7 +17,7 @@ const chosenWidth = numberSetting("split", null);
 /** Until it is dragged, the list leaves names the same room whatever columns it has. */
 const sideStyle = computed(() => {
   const digits = columns.value.reduce((sum, { width }) => sum + (width ? width + 1 : 0), 0);
-  const width = chosenWidth.value === null ? `min(${digits}ch + 19vw, 46vw)` : `${chosenWidth.value}px`;
+  const width = chosenWidth.value === null ? `min(${digits}ch + 21vw, 46vw)` : `${chosenWidth.value}px`;
   return `width: clamp(${NARROWEST}px, ${width}, 75vw)`;
 });
 

@@ -10,6 +10,12 @@ const PANE_KEYS: Entry[] = [
   ["← →", "Close or open a group or branch"],
   ["Enter", "Go to the marked function"],
   ["Tab", "Next control"],
+  ["+ −", "Graph and timeline: zoom"],
+  ["f", "Graph: fit to the pane"],
+  ["Enter", "Flame: zoom in; Backspace goes up"],
+  ["*", "Tree: open the hottest path"],
+  ["Shift", "Timeline: with ← →, choose a range"],
+  ["Esc", "Clear the search, zoom or range"],
 ];
 
 function Keys({ title, entries }: { title: string; entries: Entry[] }): JSX.Element {
@@ -18,7 +24,7 @@ function Keys({ title, entries }: { title: string; entries: Entry[] }): JSX.Elem
       <h3>{title}</h3>
       <dl>
         {entries.map(([keys, meaning]) => (
-          <div key={keys}>
+          <div key={meaning}>
             <dt>
               {keys.split(" ").map((key) => (
                 <kbd key={key}>{key}</kbd>

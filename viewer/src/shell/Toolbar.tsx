@@ -4,7 +4,17 @@ import { wholeLabel } from "../labels";
 import type { CostEvent } from "../model/events";
 import { hasPiece } from "../page";
 import { Segmented } from "../parts/Segmented";
-import { events, facts, measure, profile, secondEventName, secondMeasure, showsAbsolute, showsInlines } from "../state";
+import {
+  events,
+  facts,
+  measure,
+  pane,
+  profile,
+  secondEventName,
+  secondMeasure,
+  showsAbsolute,
+  showsInlines,
+} from "../state";
 import { theme, toggleTheme } from "../theme";
 import { chooseEvent, goBack, goForward, showsHelp, toggleInlines } from "./actions";
 import { Filters } from "./Filters";
@@ -96,7 +106,7 @@ function EventChoosers(): JSX.Element | null {
 }
 
 export function Toolbar(): JSX.Element {
-  const { title } = facts.value;
+  const { title, warnings } = facts.value;
   const otherTheme = theme.value === "dark" ? "light" : "dark";
   return (
     <header class="toolbar">
@@ -111,6 +121,11 @@ export function Toolbar(): JSX.Element {
       <span class="page-title clipped" title={title}>
         {title}
       </span>
+      {warnings.length > 0 && (
+        <button class="doubts" title={warnings.join("\n")} onClick={() => pane.go("overview")}>
+          {warnings.length} {warnings.length > 1 ? "doubts" : "doubt"}
+        </button>
+      )}
       <Filters />
       {hasPiece("main-inlines") && (
         <button
