@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatCost } from "../format";
 import type { Measure } from "../model/measure";
-import { type Direction, EVERYTHING, ownCost, type TreeNode } from "../model/tree";
+import { type Direction, EVERYTHING, selfCost, type TreeNode } from "../model/tree";
 import { Tooltip } from "../parts/Tooltip";
 import { type Surface, useCanvas } from "../parts/useCanvas";
 import { useSize } from "../parts/useSize";
@@ -22,17 +22,17 @@ interface Props {
   onMove: (node: TreeNode) => void;
 }
 
-/** Names the room that no child takes, unless much of it belongs to children too small to draw. */
+/** Names the room that no callee takes, unless much of it belongs to callees too small to draw. */
 function drawRest(
   context: CanvasRenderingContext2D,
   { measure, direction }: Props,
   { children, node, rest }: Tile,
 ): void {
-  if (!rest || rest.height < 2 * TITLE_HEIGHT || rest.width < 90 || node.functionId === EVERYTHING) return;
-  const own = ownCost(node);
+  if (!rest || rest.height < 2 * TITLE_HEIGHT || rest.width < 90 || direction === "callers") return;
+  const own = selfCost(measure, node);
   if (own < 0.9 * children.reduce((left, child) => left - child.node.cost, node.cost)) return;
   if (!children.length && node.parent) return;
-  const text = `${direction === "callees" ? "self" : "no caller"} ${formatCost(measure, own)}`;
+  const text = `self ${formatCost(measure, own)}`;
   if (context.measureText(text).width > rest.width) return;
   context.save();
   context.globalAlpha = 0.72;
@@ -47,7 +47,7 @@ function draw(surface: Surface, props: Props, tiles: Tile[]): void {
   const colourOf = functionColours(surface, measure.profile);
   const [text, accent, behind] = ["--text", "--accent", "--surface"].map(style);
   setLabelFont(surface);
-  context.strokeStyle = behind;
+  context.strokeStyle = `color-mix(in srgb, ${behind} 70%, transparent)`;
   for (const tile of tiles) {
     const { node, x, y, width, height } = tile;
     context.fillStyle = colourOf(node.functionId);

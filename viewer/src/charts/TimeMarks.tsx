@@ -33,11 +33,11 @@ export function TimeMarks({ activity, view, width, range, caret }: Props): JSX.E
         <span key={id} class="timeline-part" style={stretch(start, end)}>
           <button
             class="clipped"
-            title={`Filter to ${partLabel(activity.profile, id)}`}
+            title={`Filter to part ${partLabel(activity.profile, id)}`}
             aria-pressed={filters.part.value === id}
             onClick={() => filters.part.go(filters.part.value === id ? null : id)}
           >
-            {partLabel(activity.profile, id)}
+            Part {partLabel(activity.profile, id)}
           </button>
         </span>
       ))}

@@ -1,7 +1,7 @@
 // One strip of the timeline: states stacked in each column, and beneath them a line where a function was on the stack.
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
-import { formatCount, formatShare } from "../format";
+import { useMemo, useState } from "preact/hooks";
+import { formatShare } from "../format";
 import { type Activity, type Span, STATE_COUNT } from "../model/activity";
 import { FIRST_WAITING_STATE } from "../model/profile";
 import { type Surface, useCanvas } from "../parts/useCanvas";
@@ -9,6 +9,8 @@ import { type Surface, useCanvas } from "../parts/useCanvas";
 /** A column is this many pixels wide. */
 const COLUMN = 2;
 const PRESENCE_HEIGHT = 3;
+/** Samples overlap a little, which is no reason to scale for one more thread. */
+const OVERSHOOT = 0.25;
 const FAINTEST_PRESENCE = 0.25;
 
 export function stateVariable(state: number): string {
@@ -32,16 +34,17 @@ function sumOfStates(columns: Float64Array, column: number, stateCount: number):
   return sum;
 }
 
+/** Gives the number of threads that fills the height. */
 function draw(
   { context, width, height, style }: Surface,
   columns: Float64Array,
   presence: Float64Array,
   isSummary: boolean,
-): void {
+): number {
   const count = columns.length / STATE_COUNT;
   const stateCount = isSummary ? FIRST_WAITING_STATE : STATE_COUNT;
   const totals = Float64Array.from({ length: count }, (_item, column) => sumOfStates(columns, column, stateCount));
-  const peak = isSummary ? Math.max(1, ...totals) : 1;
+  const peak = isSummary ? Math.max(1, Math.ceil(Math.max(...totals) - OVERSHOOT)) : 1;
   const floor = height - PRESENCE_HEIGHT - 1;
   const snap = (pixels: number): number => Math.round(pixels * devicePixelRatio) / devicePixelRatio;
   const fillColumn = (column: number, top: number, bottom: number): void => {
@@ -67,6 +70,7 @@ function draw(
     context.globalAlpha = FAINTEST_PRESENCE + (1 - FAINTEST_PRESENCE) * Math.min(1, share);
     fillColumn(column, height - PRESENCE_HEIGHT, height);
   }
+  return peak;
 }
 
 /** The strip, and after it how much of the time in view was spent running. */
@@ -75,13 +79,15 @@ export function Track({ activity, threads, view, width, holds, isSummary = false
   const inputs = [activity, threads.join(), ...view, count];
   const columns = useMemo(() => activity.columns(threads, view, count), inputs);
   const presence = useMemo(() => activity.columns(threads, view, count, holds), [...inputs, holds]);
-  const canvas = useCanvas((surface) => draw(surface, columns, presence, isSummary), [columns, presence]);
+  const [peak, setPeak] = useState(1);
+  const canvas = useCanvas((surface) => setPeak(draw(surface, columns, presence, isSummary)), [columns, presence]);
   let running = 0;
   for (let column = 0; column < count; column++) running += sumOfStates(columns, column, FIRST_WAITING_STATE) / count;
   return (
     <>
       <span class="timeline-plot">
         <canvas ref={canvas.ref} />
+        {isSummary && activity.durations && <span class="timeline-peak">{peak}</span>}
       </span>
       <span
         class="timeline-figure"
@@ -90,7 +96,7 @@ export function Track({ activity, threads, view, width, holds, isSummary = false
         }
         data-running={running * (view[1] - view[0])}
       >
-        {activity.durations && (isSummary ? `${formatCount(running)}×` : formatShare(running, 1))}
+        {activity.durations && (isSummary ? running.toFixed(running < 100 ? 2 : 0) : formatShare(running, 1))}
       </span>
     </>
   );

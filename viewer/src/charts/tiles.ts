@@ -14,9 +14,10 @@ export interface Tile extends Rectangle {
 }
 
 export const TITLE_HEIGHT = 18;
-const BORDER = 2;
+const BORDER = 3;
 const LEAST_AREA = 30;
-const LEAST_SIDE = 2;
+const LEAST_SIDE = 3;
+const LEAST_ROOM = 8;
 const NARROWEST_TITLE = 44;
 
 interface Share {
@@ -31,9 +32,10 @@ function createTile(node: TreeNode, parent: Tile | null, box: Rectangle): Tile {
 }
 
 function divide(tile: Tile): void {
-  const top = tile.hasTitle ? TITLE_HEIGHT : BORDER;
-  const [width, height] = [tile.width - 2 * BORDER, tile.height - top - BORDER];
-  if (Math.min(width, height) < 2 * LEAST_SIDE || width * height < LEAST_AREA) return;
+  // Boxes within boxes that have no names would be only a pattern.
+  if (!tile.hasTitle) return;
+  const [width, height] = [tile.width - 2 * BORDER, tile.height - TITLE_HEIGHT - BORDER];
+  if (Math.min(width, height) < LEAST_ROOM) return;
   const least = (tile.node.cost * LEAST_AREA) / (width * height);
   const shares: Share[] = tile.node
     .children()
@@ -49,7 +51,7 @@ function divide(tile: Tile): void {
   root.sort((left, right) => right.data.cost - left.data.cost);
   const lay = treemap<Share>().tile(treemapSquarify.ratio(2)).size([width, height]).round(true);
   for (const { data, x0, x1, y0, y1 } of lay(root).leaves()) {
-    const box = { x: tile.x + BORDER + x0, y: tile.y + top + y0, width: x1 - x0, height: y1 - y0 };
+    const box = { x: tile.x + BORDER + x0, y: tile.y + TITLE_HEIGHT + y0, width: x1 - x0, height: y1 - y0 };
     if (!data.node) tile.rest = box;
     else if (Math.min(box.width, box.height) >= LEAST_SIDE) tile.children.push(createTile(data.node, tile, box));
   }

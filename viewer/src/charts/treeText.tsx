@@ -4,7 +4,7 @@ import { describeCost, formatShare } from "../format";
 import { wholeLabel } from "../labels";
 import type { Measure } from "../model/measure";
 import { baseName, objectPath, sourcePath } from "../model/profile";
-import { type Direction, EVERYTHING, ownCost, type TreeNode } from "../model/tree";
+import { type Direction, EVERYTHING, selfCost, type TreeNode } from "../model/tree";
 import { Notice } from "../parts/Notice";
 import { isFiltered } from "../state";
 import { fullName, labelOf } from "./boxes";
@@ -57,7 +57,7 @@ export function NodeFacts({ measure, node, direction }: NodeProps): JSX.Element 
   const { profile } = measure;
   const { cost, functionId, parent } = node;
   const paths = functionId === EVERYTHING ? [] : [sourcePath(profile, functionId), objectPath(profile, functionId)];
-  const own = direction === "callees" && functionId !== EVERYTHING ? ownCost(node) : 0;
+  const own = direction === "callees" ? selfCost(measure, node) : 0;
   return (
     <>
       <strong>{fullName(profile, functionId)}</strong>

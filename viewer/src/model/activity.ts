@@ -23,15 +23,15 @@ export class Activity {
   readonly untimedCount: number = 0;
   /** The ids of the threads that have timed samples. */
   readonly threads: number[];
-  /** When each part that has timed samples begins, in that order. */
+  /** When each part that has timed samples begins, in that order. None unless a run has several. */
   readonly parts: { id: number; start: number }[];
   /** By state: 1 if a timed sample has it. */
   readonly hasState = new Uint8Array(STATE_COUNT);
 
   constructor(readonly profile: Profile) {
-    const { parts, samples, threads } = profile;
+    const { samples, threads } = profile;
     const durations = (this.durations = durationsOf(profile));
-    const partStarts = new Float64Array(parts.length).fill(Infinity);
+    const partStarts = new Float64Array(profile.parts.length).fill(Infinity);
     const isTimed = new Uint8Array(threads.length);
     let end = 0;
     for (let row = 0; row < samples.length; row++) {
@@ -49,9 +49,10 @@ export class Activity {
     const start = partStarts.reduce((first, time) => Math.min(first, time), end);
     this.span = [start > 0 && start < end / 4 ? 0 : start, end];
     this.threads = Array.from(isTimed.keys()).filter((thread) => isTimed[thread]);
-    this.parts = Array.from(partStarts, (start, id) => ({ id, start }))
+    const parts = Array.from(partStarts, (start, id) => ({ id, start }))
       .filter(({ id, start }) => id && start < Infinity)
       .sort((left, right) => left.start - right.start);
+    this.parts = parts.some(({ id }) => profile.parts.number[id] > 1) ? parts : [];
   }
 
   private readonly byThread = lazy(() => {

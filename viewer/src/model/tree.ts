@@ -8,6 +8,9 @@ import { stacksOf } from "./stacks";
 /** The function of a root that stands for the whole profile. */
 export const EVERYTHING = -1;
 
+/** A smaller share of a cost is only the error of adding. */
+const ROUNDING = 1e-12;
+
 export interface TreeNode {
   functionId: number;
   parent: TreeNode | null;
@@ -230,8 +233,11 @@ export function follow(top: TreeNode, functionIds: number[]): TreeNode {
   return node;
 }
 
-/** What a node's children leave of its cost, without the dust of rounding. */
-export function ownCost(node: TreeNode): number {
-  const rest = node.children().reduce((left, child) => left - child.cost, node.cost);
-  return rest > node.cost * 1e-12 ? rest : 0;
+/** Of a node in a tree of callees. An estimate's children can leave more, since it drops calls that would recurse. */
+export function selfCost(measure: Measure, node: TreeNode): number {
+  const { cost, functionId } = node;
+  if (functionId === EVERYTHING) return 0;
+  if (!measure.hasStacks) return (cost * measure.self[functionId]) / measure.inclusive[functionId];
+  const rest = node.children().reduce((left, child) => left - child.cost, cost);
+  return Math.abs(rest) > cost * ROUNDING ? rest : 0;
 }

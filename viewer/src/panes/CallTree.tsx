@@ -4,7 +4,7 @@ import { choiceSetting } from "../address";
 import { findFunction, hottestBelow, Outline } from "../charts/outline";
 import { denominatorOf, EstimateNotice, NoCost } from "../charts/treeText";
 import { baseName, objectPath } from "../model/profile";
-import { EVERYTHING, ownCost, treeOf, type TreeNode } from "../model/tree";
+import { EVERYTHING, selfCost, treeOf, type TreeNode } from "../model/tree";
 import { CostCell } from "../parts/CostCell";
 import { FunctionName } from "../parts/FunctionName";
 import { PaneBar } from "../parts/PaneBar";
@@ -25,7 +25,7 @@ function Row({ node, isOpen, onToggle }: { node: TreeNode; isOpen: boolean; onTo
   return (
     <>
       <CostCell measure={measure.value} cost={node.cost} kind={isTopDown ? "inclusive" : "self"} />
-      {isTopDown && <CostCell measure={measure.value} cost={ownCost(node)} kind="self" />}
+      {isTopDown && <CostCell measure={measure.value} cost={selfCost(measure.value, node)} kind="self" />}
       <span class="tree-name" role="gridcell" data-depth={level} style={{ "--indent": level % MOST_INDENTS }}>
         {level >= MOST_INDENTS && (
           <span class="tree-depth" title="Depth">

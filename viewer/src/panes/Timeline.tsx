@@ -26,8 +26,8 @@ interface Line {
   threads: number[];
 }
 
-/** Tracks are taller while there are at most this many lines. */
-const FEW_LINES = 10;
+/** Tracks share this height, within these bounds. */
+const HEIGHTS = { shared: 400, least: 24, most: 44 };
 /** The tooltip finds a sample this many pixels away. */
 const REACH = 2;
 
@@ -144,15 +144,19 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
         onPointerLeave={() => setPointer(undefined)}
       >
         <div class="timeline-summary">
-          <span class="timeline-label clipped">
-            {passing.length < activity.threads.length ? "Chosen threads" : "All threads"}, running
+          <span class="timeline-label">
+            <strong>Threads running</strong>
+            <div class="muted">
+              of {formatCount(passing.length)}
+              {passing.length < activity.threads.length && " chosen"}
+            </div>
           </span>
           <Track {...track} threads={passing} isSummary />
         </div>
         <VirtualList
           label="Threads"
           count={lines.length}
-          rowHeight={lines.length > FEW_LINES ? 24 : 36}
+          rowHeight={Math.max(HEIGHTS.least, Math.min(HEIGHTS.most, Math.floor(HEIGHTS.shared / lines.length)))}
           current={current}
           onMove={(index, isByKey) => isByKey && setCurrent(index)}
           onOpen={(index) => index === current && toggleFilter(lines[index])}

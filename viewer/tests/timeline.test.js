@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { collect, compile, open, report, view, write } from "./harness.js";
+
+/** Each thread works for 0.1 s of CPU time. One then sleeps, while the other waits for it. */
+const PROGRAM = `
+#include <pthread.h>
+#include <time.h>
+#include <unistd.h>
+static void burn(void) {
+    for (struct timespec used = {0}; used.tv_nsec < 100000000; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+        for (volatile int i = 0; i < 100000; i++) {}
+}
+static void *worker(void *unused) { burn(); usleep(400000); return unused; }
+int main(void) {
+    pthread_t thread;
+    burn();
+    pthread_create(&thread, 0, worker, 0);
+    return pthread_join(thread, 0);
+}
+`;
+
+const recorded = collect("record", compile(write("turns.c", PROGRAM)));
+const recordedPage = view(recorded);
+const threads = report("--view", "threads", recorded).rows.sort((left, right) => left.tid - right.tid);
+
+const plot = (page) => page.locator("[data-view]");
+const track = (page, { tid }) => page.locator("[data-thread]", { hasText: String(tid) });
+const viewOf = async (page) => (await plot(page).getAttribute("data-view")).split(",").map(Number);
+
+function assertNear(actual, expected, tolerance) {
+  assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not ${expected}`);
+}
+
+async function rangeOf(page) {
+  await page.waitForURL(/time=/);
+  return new URLSearchParams(new URL(page.url()).hash.slice(1)).get("time").split(",").map(Number);
+}
+
+async function pointOn(page, thread, share) {
+  const { x, y, width, height } = await track(page, thread).locator("canvas").boundingBox();
+  return [x + share * width, y + height / 2];
+}
+
+/** The sum of the call tree's outermost rows. */
+async function totalInTree(page) {
+  await page.getByRole("tab", { name: "Tree", exact: true }).click();
+  await page.getByRole("button", { name: "Collapse all" }).click();
+  const cells = page.getByRole("grid", { name: "Call tree" }).locator(".cost.inclusive");
+  return cells.evaluateAll((all) => all.reduce((sum, cell) => sum + Number(cell.dataset.cost), 0));
+}
+
+test("a track shows its thread's running time, and what it waited for", async () => {
+  const page = await open(recordedPage, "pane=timeline");
+  assert.equal(threads.length, 2);
+  for (const [index, thread] of threads.entries()) {
+    await page.mouse.move(...(await pointOn(page, thread, 0.9)));
+    assert.match(
+      await page.getByRole("tooltip").textContent(),
+      [/Waiting: lock.*main/, /Waiting: sleep.*worker/][index],
+    );
+    assertNear(
+      Number(await track(page, thread).locator("[data-running]").getAttribute("data-running")),
+      thread.self.cpu,
+      10,
+    );
+  }
+  assert.match(await page.getByLabel("Legend").textContent(), /Running.*user.*Waiting.*sleep.*lock/);
+});
+
+test("a drag filters other panes as --time does", async () => {
+  const page = await open(recordedPage, "pane=timeline&event=wall");
+  const [start, end] = await viewOf(page);
+  await page.mouse.move(...(await pointOn(page, threads[0], 0.8)));
+  await page.mouse.down();
+  await page.mouse.move(...(await pointOn(page, threads[0], 0.1)));
+  await page.mouse.up();
+  const [from, to] = await rangeOf(page);
+  assertNear((from - start) / (end - start), 0.1, 0.005);
+  assertNear((to - start) / (end - start), 0.8, 0.005);
+  await page.getByRole("button", { name: "Zoom to range" }).click();
+  assert.deepEqual(await viewOf(page), [from, to]);
+  assertNear(await totalInTree(page), report("--time", `${from / 1e9}:${to / 1e9}`, recorded).totals.wall, 20);
+});
+
+test("a click on a thread's label filters to it", async () => {
+  const page = await open(recordedPage, "pane=timeline&event=wall");
+  await track(page, threads[1]).getByRole("button").click();
+  assert.equal(await page.locator(".timeline-excluded").count(), 1);
+  assert.equal(await totalInTree(page), threads[1].self.wall);
+});
+
+test("keys choose a range, zoom, and reach the last of 1,000 threads", async () => {
+  const sample = (thread, leaf, seconds) =>
+    `app 100/${1000 + thread} ${seconds.toFixed(6)}: 1000000 cpu-clock:\n\t10 ${leaf} (/app)\n\t20 main (/app)\n\n`;
+  const each = (leaf, start) =>
+    Array.from({ length: 1000 }, (_, thread) => sample(thread, leaf, start + thread / 1000));
+  const imported = write("threads.txt", [...each("early", 1), ...each("late", 2)].join(""));
+  const page = await open(view(imported), "pane=timeline");
+  const whole = await viewOf(page);
+  assert.ok((await page.locator("[data-thread]").count()) < 50);
+  await page.getByRole("grid", { name: "Threads" }).focus();
+  for (const key of ["ArrowRight", "Shift+ArrowRight"]) await page.keyboard.press(key);
+  const [from, to] = await rangeOf(page);
+  assert.ok(from > whole[0]);
+  await page.keyboard.press("+");
+  const [left, right] = await viewOf(page);
+  assertNear(right - left, (whole[1] - whole[0]) / 2, 1);
+  const [expected] = Object.values(report("--time", `${from / 1e9}:${to / 1e9}`, imported).totals);
+  assert.equal(await totalInTree(page), expected);
+
+  await page.getByRole("tab", { name: "Timeline" }).click();
+  await page.getByRole("grid", { name: "Threads" }).focus();
+  for (const key of ["Escape", "End", "Enter"]) await page.keyboard.press(key);
+  await page.getByRole("button", { name: "app 1999", pressed: true }).waitFor();
+  assert.equal(await totalInTree(page), 2_000_000);
+});
+
+test("the line under a track shows when the selected function was on the stack", async () => {
+  const sample = (tick) =>
+    `app 1/1 ${(1 + tick / 1000).toFixed(6)}: 1000000 cpu-clock:\n\t10 ${tick < 30 ? "early" : "late"} (/app)\n\n`;
+  const page = await open(
+    view(write("phases.txt", Array.from({ length: 100 }, (_, tick) => sample(tick)).join(""))),
+    "pane=timeline",
+  );
+  const marks = () =>
+    page
+      .locator("[data-thread] canvas")
+      .evaluate((canvas) =>
+        [0.05, 0.28, 0.32, 0.95].map(
+          (share) => canvas.getContext("2d").getImageData(share * canvas.width, canvas.height - 1, 1, 1).data[3] > 0,
+        ),
+      );
+  assert.deepEqual(await marks(), [false, false, true, true]);
+  await page.getByRole("grid", { name: "Functions" }).getByText("early").click();
+  assert.deepEqual(await marks(), [true, true, false, false]);
+});
