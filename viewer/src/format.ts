@@ -1,7 +1,6 @@
 // Numbers and colours, the same in every pane.
 import type { Measure } from "./model/measure";
 import { memo } from "./model/memo";
-import { memo } from "./model/memo";
 import type { Profile } from "./model/profile";
 import { showsAbsolute } from "./state";
 
@@ -45,16 +44,6 @@ export function describeCost(measure: Measure, cost: number): string {
   const { name, unit } = measure.event;
   return `${formatAmount(cost, unit)} ${name}, ${formatShare(cost, measure.whole)} of ${formatAmount(measure.whole, unit)}`;
 }
-
-/** By object: its place when those with the most functions come first, so that they get hues of their own. */
-const objectRanksOf = memo(({ functions, objects }: Profile) => {
-  const sizes = new Uint32Array(objects.length);
-  for (const object of functions.object) if (object) sizes[object]++;
-  const ranks = new Uint32Array(objects.length);
-  const order = Array.from(sizes.keys()).sort((left, right) => sizes[right] - sizes[left]);
-  order.forEach((object, rank) => (ranks[object] = rank));
-  return ranks;
-});
 
 const HUES = [212, 28, 152, 282, 48, 340, 186, 96, 252, 8];
 

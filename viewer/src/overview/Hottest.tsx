@@ -16,7 +16,12 @@ function FunctionLine({ id, cost, kind }: Share & { kind: "self" | "inclusive" }
   return (
     <Line isCurrent={id === selected.value} onClick={() => select(id)}>
       <FunctionName profile={profile.value} id={id} />
-      <CostCell measure={measure.value} cost={cost} kind={kind} />
+      <CostCell
+        measure={measure.value}
+        cost={cost}
+        kind={kind}
+        full={kind === "self" ? hottestFunctions(measure.value)[0].cost : undefined}
+      />
     </Line>
   );
 }
