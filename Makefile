@@ -52,7 +52,7 @@ test:
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 	TACHO="$(BUILD)/tacho" $(PYTHON) -m pytest $(PYTEST_FLAGS)
 	@$(viewer_tools)
-	cd viewer && TACHO="$(abspath $(BUILD))/tacho" npm test
+	TACHO="$$(realpath "$(BUILD)/tacho")" npm --prefix viewer test
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"

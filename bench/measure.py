@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 SAMPLE_SECONDS = 0.002
 
@@ -25,11 +26,11 @@ def require_success(command: Sequence[str], status: int) -> None:
         raise WorkloadError(f"status {status} from {shlex.join(command)}")
 
 
-def timed_run(command: Sequence[str], folder: Path) -> Run:
+def timed_run(command: Sequence[str], folder: Path, stderr: BinaryIO | None = None) -> Run:
     output = folder / "stdout"
     with output.open("wb") as sink:
         start = time.perf_counter()
-        status = subprocess.call(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sink)
+        status = subprocess.call(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sink, stderr=stderr)
         seconds = time.perf_counter() - start
     require_success(command, status)
     return Run(seconds, output.read_bytes())

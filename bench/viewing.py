@@ -22,7 +22,9 @@ class Bench:
 
 def print_page(bench: Bench, name: str, profile: Path) -> None:
     page = profile.with_suffix(".html")
-    writing = timed_run((str(bench.tacho), "view", "-o", str(page), str(profile)), bench.folder).seconds
+    command = (str(bench.tacho), "view", "-o", str(page), str(profile))
+    with (bench.folder / "view.log").open("wb") as log:
+        writing = timed_run(command, bench.folder, log).seconds
     runs = [
         json.loads(timed_run(("node", str(STOPWATCH), str(page)), bench.folder).output) for _ in range(bench.repeats)
     ]

@@ -51,7 +51,7 @@ test("costs of every width arrive whole", async () => {
   const text = `events: ${Object.keys(costs).join(" ")}\nfn=main\n1 ${Object.values(costs).join(" ")}\n`;
   const page = await open(view(write("wide.callgrind", text)));
   for (const [event, cost] of Object.entries(costs)) {
-    await page.evaluate((fragment) => (location.hash = fragment), `absolute=1&event=${event}`);
+    await page.evaluate((fragment) => (location.hash = fragment), `absolute=true&event=${event}`);
     await functionRows(page)
       .filter({ hasText: cost.toLocaleString("en-US") })
       .waitFor();
