@@ -43,7 +43,7 @@ struct sampled_thread {
     struct scheduling last_blocked; /* when it was last seen waiting */
     int64_t held;                   /* stopped by the sampler, since then */
     int64_t last_change;
-    bool is_waiting;
+    bool is_waiting, has_waited_for_io;
 
     /* The wait that is being observed, which has last_stack. */
     struct sample wait;
@@ -55,7 +55,7 @@ struct sampled_thread {
     struct burst {
         bool is_followed, is_in_syscall, is_interrupted, cannot_be_followed;
         int64_t withheld; /* time that its ticks claimed, and it did not have */
-        int64_t used_at_stop, kernel_unbooked;
+        int64_t used_at_stop, used_at_tick, kernel_unbooked;
         int64_t period_start, calls_this_period;
     } burst;
 };

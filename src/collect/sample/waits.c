@@ -138,6 +138,7 @@ static bool begin_wait(const struct tasks *tasks, struct sampled_thread *thread,
         return false;
     if (state != 'T' && state != 't')
         thread->wait.state = wait_kind(call, address_space_is_32_bit(thread->process->space), previous);
+    thread->has_waited_for_io |= thread->wait.state == STATE_IO && call >= 0;
     read_stack(thread, snapshot);
     return true;
 }

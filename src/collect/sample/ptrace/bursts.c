@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "collect/sample/procfs.h"
+#include "collect/sample/ptrace/timers.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/waits.h"
 
@@ -37,6 +38,7 @@ int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, i
         return 0;
     if (!waits_read_clocks(tasks, thread) || !thread->latest.slices)
         return cost;
+    thread->burst.used_at_tick = thread->cpu_used;
     /* A thread that cannot be followed has only its ticks to carry its time. */
     if (thread->burst.cannot_be_followed && unbooked(thread) > cost + 2 * tasks->interval)
         return unbooked(thread);
@@ -47,13 +49,16 @@ int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, i
     return most;
 }
 
-/* The kernel resumes sleeps and locks exactly. epoll starts its timeout again, which matters little if it has just
- * begun. */
-static bool is_in_safe_wait(const struct sampled_thread *thread) {
+/* Following can start at a timer's stop, but a thread that always misses its timer has to be stopped in a wait. The
+ * kernel resumes sleeps and locks exactly. epoll starts its timeout again, which matters little if it has just begun.
+ * The thread may wake at any moment, so one that makes blocking transfers is left alone. */
+static bool can_be_stopped_waiting(struct tasks *tasks, struct sampled_thread *thread) {
     enum thread_state state = thread->wait.state;
     bool has_just_begun = thread->last_change == thread->latest.time;
-    return thread->is_waiting &&
-           (state == STATE_SLEEP || state == STATE_LOCK || (state == STATE_POLL && has_just_begun));
+    bool misses_timer = thread->cpu_used - thread->burst.used_at_tick > 4 * tasks->interval;
+    return misses_timer && !thread->has_waited_for_io &&
+           (state == STATE_SLEEP || state == STATE_LOCK || (state == STATE_POLL && has_just_begun)) &&
+           should_follow(tasks, thread) && waits_read_clocks(tasks, thread) && thread->is_waiting;
 }
 
 void bursts_look(struct tasks *tasks) {
@@ -62,8 +67,7 @@ void bursts_look(struct tasks *tasks) {
         struct burst *burst = &thread->burst;
         if (!tasks->is_recording || thread->is_job_stopped || burst->is_interrupted)
             continue;
-        bool is_safe =
-            burst->is_followed ? !burst->is_in_syscall : should_follow(tasks, thread) && is_in_safe_wait(thread);
+        bool is_safe = burst->is_followed ? !burst->is_in_syscall : can_be_stopped_waiting(tasks, thread);
         burst->is_interrupted = is_safe && ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
     }
 }
@@ -92,7 +96,11 @@ void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread
     if (burst->is_followed && burst->is_interrupted)
         sample_user_time(tasks, thread);
     burst->is_in_syscall = burst->is_interrupted = false;
-    burst->is_followed = burst->is_followed || should_follow(tasks, thread);
+    if (burst->is_followed || !should_follow(tasks, thread))
+        return;
+    /* A timer can expire at the stop for a call's entry, and its signal would then cut the call short. */
+    timers_retire(thread);
+    burst->is_followed = true;
 }
 
 static void enter_call(struct sampled_thread *thread) {

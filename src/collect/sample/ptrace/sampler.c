@@ -106,20 +106,23 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
         is_injected_timer_signal(&info)) {
         take_sample(tracer, thread, &info);
         tracee_hide_interruption(thread->tid);
+        bursts_handle_other_stop(tracer->tasks, thread);
         if (timers_are_due(thread))
             timers_update(tracer->tasks, thread);
         signal = 0;
     } else if (signal != SIGCONT && is_ignored(thread->tid, signal)) {
         tracee_hide_interruption(thread->tid);
     }
-    bursts_handle_other_stop(tracer->tasks, thread);
+    thread->burst.is_in_syscall = false;
     resume(thread, signal);
 }
 
-/* The stop at a call's exit takes the place of one that was asked for, to delete timers, and may have cut the call. */
+/* The stop at a call's exit takes the place of one that was asked for, to delete timers, and may have cut the call.
+ * A thread that is followed no further needs its timer back. */
 static void handle_syscall_stop(struct tracer *tracer, struct sampled_thread *thread) {
     bursts_handle_syscall_stop(tracer->tasks, thread);
-    if (tracer->has_stopped && !thread->burst.is_in_syscall)
+    thread->needs_timer = !thread->burst.is_followed && !tracer->has_stopped;
+    if ((tracer->has_stopped || thread->needs_timer) && !thread->burst.is_in_syscall)
         ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
 }
 
