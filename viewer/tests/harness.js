@@ -15,7 +15,7 @@ import { launch } from "./chromium.js";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const folder = mkdtempSync(join(tmpdir(), "tacho-viewer-"));
 
-const TACHO = resolve(process.env.TACHO ?? join(ROOT, "build/tacho"));
+export const TACHO = resolve(process.env.TACHO ?? join(ROOT, "build/tacho"));
 const COMPILERS = { ".c": "gcc", ".S": "gcc", ".cc": "g++", ".cpp": "g++", ".f90": "gfortran" };
 
 let files = 0;
