@@ -4,7 +4,7 @@
 #include "page/code_writer.h"
 #include "present/json.h"
 
-enum { PIECE_INSTRUCTIONS = 4000, LEFT_OUT = -1 };
+enum { PIECE_INSTRUCTIONS = 4000, INCLUSIVE_DISCOUNT = 16, LEFT_OUT = -1 };
 
 static json_t *jumps_value(struct listing *listing) {
     listing_lay_out_jumps(listing);
@@ -76,6 +76,11 @@ struct ranked_function {
     int64_t cost;
 };
 
+/* Machine code is read mostly for its own cost, and now and then for its calls. */
+static int64_t weight_of(const struct ledger_function *function) {
+    return cost_size(function->self) + cost_size(function->inclusive) / INCLUSIVE_DISCOUNT;
+}
+
 static int compare_functions(const void *left_function, const void *right_function) {
     const struct ranked_function *left = left_function;
     const struct ranked_function *right = right_function;
@@ -122,7 +127,7 @@ json_t *code_add_listings(const struct code_writer *code) {
         const struct ledger_function *function = &ledger->functions.items[id];
         append_value(pieces_by_function, function->count ? json_integer(LEFT_OUT) : json_null());
         if (function->count)
-            array_push(&ranking, (struct ranked_function){id, cost_size(function->inclusive)});
+            array_push(&ranking, (struct ranked_function){id, weight_of(function)});
     }
     array_sort(&ranking, compare_functions);
     struct listing_writer writer = {.code = code};

@@ -1,12 +1,14 @@
 // What annotated source and annotated machine code have in common: cost columns, call rows and the hottest rows.
 import "./code.css";
-import type { ComponentChildren, JSX } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import type { ComponentChildren, ComponentProps, JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatAmount, formatCount } from "../format";
 import type { Measure } from "../model/measure";
+import { memo } from "../model/memo";
 import { CostCell } from "../parts/CostCell";
 import { FunctionName } from "../parts/FunctionName";
 import { Notice } from "../parts/Notice";
+import { VirtualList } from "../parts/VirtualList";
 import { measure, scope, secondMeasure, showsAbsolute } from "../state";
 import type { Call, Place } from "./places";
 
@@ -16,16 +18,43 @@ export function shownMeasures(): Measure[] {
   return secondMeasure.value ? [measure.value, secondMeasure.value] : [measure.value];
 }
 
-export function listClass(): string {
-  return showsAbsolute.value ? "code-list absolute" : "code-list";
+export function denominator(...measures: Measure[]): string {
+  const wholes = measures.map(({ event, whole }) => `${formatAmount(whole, event.unit)} ${event.name}`);
+  return `100% = ${wholes.join(" and ")}${measures[0].hasStacks ? ", sampled" : ""}`;
 }
 
-export function denominator({ event, whole }: Measure): string {
-  return `100% is ${formatAmount(whole, event.unit)} ${event.name}`;
+/** Opening a call replaces the list, and the keyboard should stay in the new one. */
+let wantsFocus = false;
+
+type ListProps = Omit<ComponentProps<typeof VirtualList>, "rowHeight">;
+
+/** It starts with its current row near the middle. */
+export function CodeList({ onOpen, ...props }: ListProps): JSX.Element {
+  const frame = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const list = frame.current?.querySelector<HTMLElement>(".code-list");
+    if (!list || !props.count) return;
+    list.scrollTop = (props.current ?? 0) * CODE_ROW_HEIGHT - list.clientHeight * 0.45;
+    if (wantsFocus && document.activeElement === document.body) list.focus();
+    wantsFocus = false;
+  }, [props.count > 0]);
+  return (
+    <div ref={frame} class="code-frame">
+      <VirtualList
+        {...props}
+        class={`code-list ${props.class ?? ""} ${showsAbsolute.value ? "absolute" : ""}`}
+        rowHeight={CODE_ROW_HEIGHT}
+        onOpen={(index) => {
+          wantsFocus = true;
+          onOpen?.(index);
+        }}
+      />
+    </div>
+  );
 }
 
 /** The marked row: the hottest, until the user moves it. */
-export function useCursor(rows: { kind: string; place?: Place }[], heatOf: (place: Place, row: number) => number) {
+export function useCursor(rows: CostedRow[], heatOf: (place: Place, row: number) => number) {
   const ranking = useMemo(() => {
     const heats = rows.map(({ place }, row) => (place ? heatOf(place, row) : 0));
     return [...heats.keys()].filter((row) => heats[row]).sort((left, right) => heats[right] - heats[left]);
@@ -63,21 +92,38 @@ export function CostHeadings({ measures, hasRuns }: { measures: Measure[]; hasRu
   );
 }
 
-interface CostsProps {
-  measures: Measure[];
-  /** Its inclusive cost fills a bar. */
-  functionId: number;
-  costs?: number[];
-  kind: "self" | "inclusive";
-}
+type CostedRow = { kind: string; place?: Place; call?: Call };
 
-export function Costs({ measures, functionId, costs, kind }: CostsProps): JSX.Element {
+/** By measure, the costliest line or instruction fills a bar of self cost, and the costliest call one of inclusive. */
+const largestCosts = memo((rows: CostedRow[]) => {
+  const largest = { self: [0, 0], inclusive: [0, 0] };
+  for (const { place, call } of rows) {
+    const known = call ? largest.inclusive : largest.self;
+    (call?.costs ?? place?.self)?.forEach((cost, column) => (known[column] = Math.max(known[column], Math.abs(cost))));
+  }
+  return {
+    self: largest.self,
+    inclusive: largest.inclusive.map((cost, column) => Math.max(cost, largest.self[column])),
+  };
+});
+
+export function Costs({
+  measures,
+  rows,
+  row,
+}: {
+  measures: Measure[];
+  rows: CostedRow[];
+  row: CostedRow;
+}): JSX.Element {
+  const kind = row.call ? "inclusive" : "self";
+  const costs = row.call?.costs ?? row.place?.self;
   return (
     <>
       {measures.map((shown, column) => (
         <span class="code-cost">
           {!!costs?.[column] && (
-            <CostCell measure={shown} cost={costs[column]} kind={kind} full={Math.abs(shown.inclusive[functionId])} />
+            <CostCell measure={shown} cost={costs[column]} kind={kind} full={largestCosts(rows)[kind][column]} />
           )}
         </span>
       ))}

@@ -1,61 +1,39 @@
 import type { JSX } from "preact";
 import { describeCost, formatCount, hueOf } from "../format";
-import type { Measure } from "../model/measure";
+import type { Edge, Measure } from "../model/measure";
 import { functionName } from "../model/profile";
 import { select } from "../state";
-import { type Arrow, type Box, FONT_FAMILY, type Layout, type Point } from "./layout";
+import { shapesOf } from "./arrows";
+import { type Arrow, type Box, FONT_FAMILY, type Layout } from "./layout";
 
-const HEAD = 8;
-
-/** A smooth line that stops short of its end, and the arrowhead that finishes it. */
-function shapesOf(points: Point[], thickness: number): { line: string; head: string } {
-  const [before, tip] = points.slice(-2);
-  const length = Math.hypot(tip.x - before.x, tip.y - before.y) || 1;
-  const along = { x: (tip.x - before.x) / length, y: (tip.y - before.y) / length };
-  const base = { x: tip.x - along.x * HEAD, y: tip.y - along.y * HEAD };
-  const bends = points.slice(1, -1).map(({ x, y }, index, inner) => {
-    const next = inner[index + 1];
-    return `Q${x} ${y} ${next ? `${(x + next.x) / 2} ${(y + next.y) / 2}` : `${base.x} ${base.y}`}`;
-  });
-  const half = 3 + thickness / 2;
-  return {
-    line: `M${points[0].x} ${points[0].y}${bends.join("")}L${base.x} ${base.y}`,
-    head: `M${tip.x} ${tip.y}L${base.x - along.y * half} ${base.y + along.x * half}l${2 * along.y * half} ${-2 * along.x * half}z`,
-  };
-}
-
-/** An arrow from a function to itself: a loop on the box's right, in the room that the layout left. */
-function loopOf({ x, y, width }: Box): Point[] {
-  const side = x + width / 2;
+function describeEdge(measure: Measure, { caller, callee, calls, cost }: Edge): string {
   return [
-    { x: side, y: y - 10 },
-    { x: side + 22, y: y - 14 },
-    { x: side + 22, y: y + 14 },
-    { x: side, y: y + 10 },
-  ];
+    `${functionName(measure.profile, caller)} → ${functionName(measure.profile, callee)}`,
+    ...(Number.isNaN(calls) ? [] : [`Calls: ${formatCount(calls)}`]),
+    cost ? describeCost(measure, cost) : "No cost: that of a recursive call is in the outermost one",
+  ].join("\n");
 }
 
 function CallArrow({ measure, arrow, layout }: { measure: Measure; arrow: Arrow; layout: Layout }): JSX.Element {
-  const { caller, callee, calls, cost } = arrow.edge;
-  const share = Math.min(1, Math.abs(cost / measure.inclusive[layout.boxes[0].functionId])) || 0;
-  const thickness = 1 + 3.5 * share;
-  const looped = caller === callee ? layout.boxes.find(({ functionId }) => functionId === caller) : undefined;
-  const points = looped ? loopOf(looped) : arrow.points;
-  const { line, head } = shapesOf(points, thickness);
+  const share = Math.min(1, Math.abs(arrow.edge.cost / measure.inclusive[layout.boxes[0].functionId])) || 0;
+  const thickness = 1 + 3 * share;
+  const { line, head } = shapesOf(layout, arrow, thickness);
   return (
-    <g class={`graph-edge ${cost ? "" : "recursive"}`} data-caller={caller} data-callee={callee}>
-      <title>
-        {`${functionName(measure.profile, caller)} → ${functionName(measure.profile, callee)}\n`}
-        {Number.isNaN(calls) ? "" : `Calls: ${formatCount(calls)}\n`}
-        {cost ? describeCost(measure, cost) : "No cost of its own: a recursive call's is in the outermost one"}
-      </title>
+    <g class={`graph-edge ${arrow.edge.cost ? "" : "recursive"}`}>
+      <title>{describeEdge(measure, arrow.edge)}</title>
       <path class="line" d={line} stroke-width={thickness} />
       <path class="head" d={head} />
-      <text
-        x={looped ? points[1].x + 3 : arrow.x}
-        y={(looped ?? arrow).y + 4}
-        text-anchor={looped ? "start" : "middle"}
-      >
+    </g>
+  );
+}
+
+function ArrowLabel({ measure, arrow }: { measure: Measure; arrow: Arrow }): JSX.Element {
+  const { edge, x, y, width, height } = arrow;
+  return (
+    <g class="graph-label" data-caller={edge.caller} data-callee={edge.callee}>
+      <title>{describeEdge(measure, edge)}</title>
+      <rect x={x - width / 2} y={y - height / 2} width={width} height={height} rx={4} />
+      <text x={x} y={y + 4}>
         {arrow.label}
       </text>
     </g>
@@ -74,7 +52,11 @@ function FunctionBox({ measure, box, isChosen }: { measure: Measure; box: Box; i
       tabindex={0}
       data-function={functionId}
       onClick={() => select(functionId)}
-      onKeyDown={(event) => event.key === "Enter" && select(functionId)}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter") return;
+        event.currentTarget.closest<HTMLElement>(".graph-surface")?.focus();
+        select(functionId);
+      }}
     >
       <title>
         {`${functionName(measure.profile, functionId)}\nInclusive: ${describeCost(measure, measure.inclusive[functionId])}\nSelf: ${describeCost(measure, measure.self[functionId])}`}
@@ -98,6 +80,9 @@ export function Drawing({ measure, layout }: { measure: Measure; layout: Layout 
     <g class="graph-drawing" font-family={FONT_FAMILY}>
       {layout.arrows.map((arrow) => (
         <CallArrow measure={measure} arrow={arrow} layout={layout} />
+      ))}
+      {layout.arrows.map((arrow) => (
+        <ArrowLabel measure={measure} arrow={arrow} />
       ))}
       {layout.boxes.map((box, index) => (
         <FunctionBox key={box.functionId} measure={measure} box={box} isChosen={!index} />

@@ -3,17 +3,7 @@ import { FONT_FAMILY, type Layout } from "./layout";
 
 const CAPTION_HEIGHT = 24;
 const LEAST_WIDTH = 480;
-const PROPERTIES = [
-  "fill",
-  "stroke",
-  "stroke-width",
-  "stroke-dasharray",
-  "stroke-linejoin",
-  "paint-order",
-  "font-size",
-  "font-weight",
-  "text-anchor",
-];
+const PROPERTIES = ["fill", "stroke", "stroke-width", "stroke-dasharray", "font-size", "font-weight", "text-anchor"];
 
 function create(tag: string, attributes: Record<string, string | number>): Element {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);

@@ -1,7 +1,7 @@
 import "./CallGraph.css";
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { choiceSetting, type Setting } from "../address";
+import { choiceSetting, flagSetting, type Setting } from "../address";
 import { denominator } from "../code/CodeList";
 import { Drawing } from "../graph/Drawing";
 import { layOut } from "../graph/layout";
@@ -16,8 +16,9 @@ import { measure, selected, showsAbsolute } from "../state";
 const DEPTHS = ["0", "1", "2", "3", "5", "all"];
 const PERCENTS = ["0", "0.1", "1", "2", "5", "10", "20"];
 const callerDepth = choiceSetting("up", ["2", ...DEPTHS]);
-const calleeDepth = choiceSetting("down", ["3", ...DEPTHS]);
+const calleeDepth = choiceSetting("down", ["2", ...DEPTHS]);
 const leastPercent = choiceSetting("least", ["2", ...PERCENTS]);
+const isDownward = flagSetting("downward");
 
 interface LimitProps {
   label: string;
@@ -53,7 +54,10 @@ export function CallGraph(): JSX.Element {
     leastShare: +leastPercent.value / 100,
   };
   const around = useMemo(() => neighbourhoodOf(shown, id, limits), [shown, id, ...Object.values(limits)]);
-  const layout = useMemo(() => layOut(shown, around), [around, showsAbsolute.value]);
+  const layout = useMemo(
+    () => layOut(shown, around, isDownward.value),
+    [around, isDownward.value, showsAbsolute.value],
+  );
   const drawing = useMemo(() => <Drawing measure={shown} layout={layout} />, [layout]);
   const surface = useRef<HTMLDivElement>(null);
   const { transform, fit, zoom, handlers } = usePanZoom(layout, useSize(surface));
@@ -94,9 +98,18 @@ export function CallGraph(): JSX.Element {
           </svg>
         </div>
         {around.isCut && (
-          <span class="graph-note">The {around.functions.length} costliest functions, and their main calls</span>
+          <span class="graph-note">
+            Cut to the costliest {around.functions.length} functions and {around.edges.length} calls
+          </span>
         )}
         <span class="segmented graph-zoom">
+          <button
+            title="Put callees below their callers"
+            aria-pressed={isDownward.value}
+            onClick={() => isDownward.go(!isDownward.value)}
+          >
+            Top down
+          </button>
           <button aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoom(1 / ZOOM_STEP)}>
             −
           </button>

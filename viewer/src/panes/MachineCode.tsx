@@ -4,12 +4,11 @@ import { numberSetting } from "../address";
 import {
   AnnotateCommand,
   CallLink,
-  CODE_ROW_HEIGHT,
+  CodeList,
   CostHeadings,
   Costs,
   denominator,
   Doubts,
-  listClass,
   Runs,
   shownMeasures,
   useCursor,
@@ -36,7 +35,6 @@ import { shortName } from "../names";
 import { loadJson, loadProfile } from "../page";
 import { Notice } from "../parts/Notice";
 import { PaneBar } from "../parts/PaneBar";
-import { VirtualList } from "../parts/VirtualList";
 import { select, selected } from "../state";
 
 const chosenHost = numberSetting("host", null);
@@ -105,12 +103,7 @@ function Instructions({ measures, functionId, listing, sources, marked, children
   };
   const cells = (row: CodeRow, index: number): JSX.Element => (
     <>
-      <Costs
-        measures={measures}
-        functionId={functionId}
-        costs={row.kind === "instruction" ? row.place?.self : row.kind === "call" ? row.call.costs : undefined}
-        kind={row.kind === "call" ? "inclusive" : "self"}
-      />
+      <Costs measures={measures} rows={rows} row={row} />
       {listing.executions && <Runs count={row.kind === "instruction" ? listing.executions[row.index] : null} />}
       <span class="code-place">
         {row.kind === "instruction" ? row.address.toString(16) : row.kind === "gap" && "⋯"}
@@ -139,18 +132,20 @@ function Instructions({ measures, functionId, listing, sources, marked, children
     }`;
   return (
     <div class="pane">
-      <PaneBar title={baseName(objectPath(measure.profile, functionId))} detail={denominator(measure)}>
+      <PaneBar title={baseName(objectPath(measure.profile, functionId))} detail={denominator(...measures)}>
         {children}
         {nextHottest}
       </PaneBar>
       <Doubts
         doubts={[...new Set([...listing.doubts, ...[...sources.values()].flatMap((file) => file?.doubts ?? [])])]}
       />
-      <VirtualList
+      {measure.hasStacks && (
+        <Notice kind="estimate">A sample often lands on the instruction after the slow one.</Notice>
+      )}
+      <CodeList
         label="Machine code"
-        class={`${listClass()} machine`}
+        class="machine"
         count={rows.length}
-        rowHeight={CODE_ROW_HEIGHT}
         current={current}
         onMove={move}
         onOpen={(index) => open(rows[index])}

@@ -4,12 +4,11 @@ import { textSetting } from "../address";
 import {
   AnnotateCommand,
   CallLink,
-  CODE_ROW_HEIGHT,
+  CodeList,
   CostHeadings,
   Costs,
   denominator,
   Doubts,
-  listClass,
   Runs,
   shownMeasures,
   useCursor,
@@ -23,7 +22,6 @@ import type { Measure } from "../model/measure";
 import { baseName, sourcePath } from "../model/profile";
 import { Notice } from "../parts/Notice";
 import { PaneBar } from "../parts/PaneBar";
-import { VirtualList } from "../parts/VirtualList";
 import { select, selected } from "../state";
 
 /** "FUNCTION:PATH", so that another function starts in its own file. */
@@ -106,12 +104,7 @@ export function Source(): JSX.Element {
   };
   const cells = (row: SourceRow): JSX.Element => (
     <>
-      <Costs
-        measures={measures}
-        functionId={id}
-        costs={row.kind === "line" ? row.place?.self : row.kind === "call" ? row.call.costs : undefined}
-        kind={row.kind === "line" ? "self" : "inclusive"}
-      />
+      <Costs measures={measures} rows={rows} row={row} />
       {hasRuns && <Runs count={row.kind === "line" ? executions?.get(row.number) : null} />}
       <span class="code-place">{row.kind === "line" ? row.number : row.kind === "gap" && "⋯"}</span>
       {row.kind === "line" && (
@@ -134,7 +127,7 @@ export function Source(): JSX.Element {
 
   return (
     <div class="pane">
-      <PaneBar title={<span title={source?.foundAt ?? path}>{baseName(path)}</span>} detail={denominator(measure)}>
+      <PaneBar title={<span title={source?.foundAt ?? path}>{baseName(path)}</span>} detail={denominator(...measures)}>
         {files.length > 1 && (
           <select
             class="code-choice"
@@ -159,11 +152,9 @@ export function Source(): JSX.Element {
           {formatCost(measure, selfWithoutLines)} is in code of this function that has no line information.
         </Notice>
       )}
-      <VirtualList
+      <CodeList
         label="Source"
-        class={listClass()}
         count={rows.length}
-        rowHeight={CODE_ROW_HEIGHT}
         current={rows.length ? current : -1}
         key={`${id}:${path}`}
         onMove={move}
