@@ -81,13 +81,28 @@ static void enter(struct thread *thread, struct code_id site, const struct place
         push(thread, edge, thread->context.registers[RSP]);
 }
 
+/* longjmp and exceptions come back to a function that is still open. Only a coroutine resumes one that is not. */
+static void warn_of_coroutines(struct thread *thread, const struct place *target, uintptr_t previous_frame) {
+    static bool has_warned;
+    bool is_near = thread->context.registers[RSP] - previous_frame + PAGE_BYTES < 2 * PAGE_BYTES;
+    if (has_warned || is_near || target->is_entry || !target->region || *activations(thread, target->function))
+        return;
+    has_warned = true;
+    channel_tell(ENGINE_WARNING, 0,
+                 "the program switches stacks, as coroutines and goroutines do: self costs and calls are exact, but "
+                 "an inclusive cost may hold work done on other stacks, or lack work done after a switch");
+}
+
 void shadow_stack_land(struct thread *thread, const struct code_id *site) {
+    uintptr_t previous_frame = thread->context.shadow_top->stack_pointer;
     while (!has_only_root(thread) && is_abandoned(thread, thread->context.shadow_top, thread->context.registers[RSP])) {
         pop(thread);
         site = NULL;
     }
     struct place target = place_at(thread->pc);
     const struct edge *top = top_edge(thread);
+    if (previous_frame != UINTPTR_MAX)
+        warn_of_coroutines(thread, &target, previous_frame);
     /* Coming back into the middle of a function is not a call, even if its frame has been lost. */
     enter(thread, site ? *site : top->target, &target, target.is_entry && target.function != top->function);
 }
