@@ -34,6 +34,15 @@ export const filters = {
 
 export const isFiltered = computed(() => Object.values(filters).some((filter) => filter.value !== null));
 
+export const doubts = computed(() => {
+  const { calls, selves } = profile.value;
+  const isUntimed = filters.time.value && calls.length + selves.length > 0;
+  return [
+    ...facts.value.warnings,
+    ...(isUntimed ? ["the time range narrows only samples: counts are of the whole run"] : []),
+  ];
+});
+
 const eventsIn = memo(eventsOf);
 export const events = computed(() => eventsIn(profile.value));
 

@@ -191,6 +191,32 @@ test("the overview of a recording agrees with the reports, and filters by thread
   assert.equal(await page.getByLabel(/Filter by (rank|process|part)/).count(), 0);
 });
 
+test("process and part filters narrow the list, and a time range says that it cannot", async () => {
+  const dump = (pid, part, cost) =>
+    write(`out.${pid}.${part}`, `pid: ${pid}\ncmd: sim\npart: ${part}\nevents: Ir\nfn=f\n1 ${cost}\n`);
+  const page = await open(view(dump(11, 1, 1), dump(11, 2, 20), dump(12, 3, 300)), "time=0,5");
+  await page.getByText("counts are of the whole run").waitFor();
+  await page.getByLabel("Clear the time range").click();
+  const cost = async () => (await rowsIn(page, "Functions"))[0].self;
+  assert.equal(await cost(), 321);
+  await page.getByLabel("Filter by process").selectOption("12 sim");
+  assert.equal(await cost(), 300);
+  await page.getByLabel("Filter by process").selectOption("All processes");
+  await page.getByLabel("Filter by part").selectOption("Part 2");
+  assert.equal(await cost(), 20);
+});
+
+test("the rank filter narrows the list", async () => {
+  for (const rank of [0, 1]) {
+    process.env.PMI_RANK = rank;
+    tacho("count", "-q", "-o", "rank%r.tacho", program, 9000 << rank);
+  }
+  delete process.env.PMI_RANK;
+  const page = await open(view("rank0.tacho", "rank1.tacho"));
+  await page.getByLabel("Filter by rank").selectOption("Rank 1");
+  await assertListMatches(page, report("rank1.tacho"), "Ir", ["work"]);
+});
+
 test("a derived event stands beside the first, and long names are short and grouped by class", async () => {
   const long = "void ns::Table<std::pair<int, long>, std::less<int> >::insert<char const*>(char const*, unsigned long)";
   const file = write(

@@ -28,7 +28,7 @@ export function States(): JSX.Element | null {
   const whole = times.reduce((sum, { cost }) => sum + cost, 0);
   if (!whole) return null;
   return (
-    <Card title="CPU against waiting" detail={`of ${formatTime(whole)} in all threads`}>
+    <Card title="CPU against waiting" detail={`100% = ${formatTime(whole)} of thread time`}>
       <div class="state-bar">
         {times.map(({ id, cost }) => (
           <i key={id} title={STATE_NAMES[id]} style={{ ...colourOf(id), flexGrow: (1000 * cost) / whole }} />

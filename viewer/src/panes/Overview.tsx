@@ -5,16 +5,16 @@ import { Headlines, Run, Usages } from "../overview/Run";
 import { States, WaitSites } from "../overview/Waiting";
 import { Notice } from "../parts/Notice";
 import { chooseEvent } from "../shell/actions";
-import { facts, isFiltered, measure } from "../state";
+import { doubts, facts, isFiltered, measure } from "../state";
 import "./Overview.css";
 
 export function Overview(): JSX.Element {
-  const { warnings, mostlyWaited } = facts.value;
+  const { mostlyWaited } = facts.value;
   const { event, whole } = measure.value;
   const costWidth = `max(${formatCost(measure.value, whole).length + 1}ch, 22%)`;
   return (
     <div class="overview" style={{ "--cost-width": costWidth }}>
-      {warnings.map((warning) => (
+      {doubts.value.map((warning) => (
         <Notice key={warning} kind="doubt">
           {warning}
         </Notice>

@@ -91,15 +91,13 @@ export function costColumn<Row>(
   kind: "self" | "inclusive",
   costOf: (row: Row) => number,
 ): Column<Row> {
-  // Most self costs are small, so their bars are measured against the greatest.
-  const full = kind === "self" ? measure.self.reduce((most, cost) => Math.max(most, Math.abs(cost)), 0) : measure.whole;
   const meaning = kind === "self" ? "in the function itself" : "with all that it calls";
   return {
     key,
     title,
     hint: `${measure.event.name} ${meaning}`,
     width: Math.max(7, title.length, formatCost(measure, measure.whole).length),
-    cell: (row) => <CostCell measure={measure} cost={costOf(row)} kind={kind} full={full} />,
+    cell: (row) => <CostCell measure={measure} cost={costOf(row)} kind={kind} />,
     order: costOf,
   };
 }

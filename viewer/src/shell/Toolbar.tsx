@@ -5,6 +5,7 @@ import type { CostEvent } from "../model/events";
 import { hasPiece } from "../page";
 import { Segmented } from "../parts/Segmented";
 import {
+  doubts,
   events,
   facts,
   measure,
@@ -106,7 +107,8 @@ function EventChoosers(): JSX.Element | null {
 }
 
 export function Toolbar(): JSX.Element {
-  const { title, warnings } = facts.value;
+  const { title } = facts.value;
+  const warnings = doubts.value;
   const otherTheme = theme.value === "dark" ? "light" : "dark";
   return (
     <header class="toolbar">
