@@ -94,18 +94,12 @@ export function CostHeadings({ measures, hasRuns }: { measures: Measure[]; hasRu
 
 type CostedRow = { kind: string; place?: Place; call?: Call };
 
-/** By measure, the costliest line or instruction fills a bar of self cost, and the costliest call one of inclusive. */
-const largestCosts = memo((rows: CostedRow[]) => {
-  const largest = { self: [0, 0], inclusive: [0, 0] };
-  for (const { place, call } of rows) {
-    const known = call ? largest.inclusive : largest.self;
-    (call?.costs ?? place?.self)?.forEach((cost, column) => (known[column] = Math.max(known[column], Math.abs(cost))));
-  }
-  return {
-    self: largest.self,
-    inclusive: largest.inclusive.map((cost, column) => Math.max(cost, largest.self[column])),
-  };
-});
+/** By measure. The costliest row fills a bar. */
+const largestCosts = memo((rows: CostedRow[]) =>
+  [0, 1].map((column) =>
+    rows.reduce((most, { place, call }) => Math.max(most, Math.abs((call?.costs ?? place?.self)?.[column] ?? 0)), 0),
+  ),
+);
 
 export function Costs({
   measures,
@@ -123,7 +117,7 @@ export function Costs({
       {measures.map((shown, column) => (
         <span class="code-cost">
           {!!costs?.[column] && (
-            <CostCell measure={shown} cost={costs[column]} kind={kind} full={largestCosts(rows)[kind][column]} />
+            <CostCell measure={shown} cost={costs[column]} kind={kind} full={largestCosts(rows)[column]} />
           )}
         </span>
       ))}
