@@ -135,3 +135,11 @@ test("the line under a track shows when the selected function was on the stack",
   await page.getByRole("grid", { name: "Functions" }).getByText("early").click();
   assert.deepEqual(await marks(), [true, true, false, false]);
 });
+
+test("parts are marked, and a click on one filters to it", async () => {
+  const dumped = collect("record", "sh", "-c", "sleep 0.2; /proc/$PPID/exe control $$ dump setup; sleep 0.2");
+  const page = await open(view(dumped), "pane=timeline&event=wall");
+  await page.getByRole("button", { name: "Part 2" }).waitFor();
+  await page.getByRole("button", { name: "Part 1 setup" }).click();
+  assert.equal(await totalInTree(page), report("--part", "setup", dumped).totals.wall);
+});

@@ -13,6 +13,7 @@ import { FlameRows } from "./flameRows";
 import { NodeFacts, NodeStatus } from "./treeText";
 
 const ROW = 20;
+const NARROWEST_CRUMBS_LABEL = 120;
 
 /** What a box shows besides its name and width. */
 export interface Colouring {
@@ -22,6 +23,8 @@ export interface Colouring {
   /** More lines for the tooltip. */
   facts?: (node: TreeNode) => ComponentChildren;
   legend?: ComponentChildren;
+  /** The variable whose colour outlines the selected function, where the accent would read as data. */
+  outline?: string;
 }
 
 interface Props {
@@ -43,12 +46,20 @@ function draw(
   const { context, height, style } = surface;
   const colourOf = colouring.colours(surface);
   const figureOf = colouring.figure ?? ((node) => formatCost(measure, node.cost));
-  const [text, accent] = ["--text", "--accent"].map(style);
+  const [text, accent, faint, muted] = ["--text", colouring.outline ?? "--accent", "--hover", "--muted"].map(style);
   setLabelFont(surface);
-  for (const row of rows.slice(Math.floor(scrollTop / ROW), Math.ceil((scrollTop + height) / ROW))) {
-    for (const { node, x, width } of row) {
+  for (const row of rows.slice(Math.max(0, Math.floor(scrollTop / ROW) - 1), Math.ceil((scrollTop + height) / ROW))) {
+    for (const { node, x, width, crumbs } of row) {
       const gap = width > 3 ? 1 : width / 4;
       const box = { x, y: node.depth * ROW - scrollTop, width: width - gap, height: ROW - 1 };
+      if (crumbs) {
+        context.globalAlpha = 1;
+        context.fillStyle = faint;
+        const below = { ...box, ...crumbs, y: box.y + ROW };
+        fillBox(context, below);
+        context.fillStyle = muted;
+        if (crumbs.width > NARROWEST_CRUMBS_LABEL) drawLabel(context, below, () => ["", "too small to draw"]);
+      }
       const isAbove = node.depth < top.depth;
       context.globalAlpha = isAbove ? 0.4 : 1;
       context.fillStyle = colourOf(node);
@@ -90,7 +101,10 @@ export function FlameGraph(props: Props): JSX.Element {
     element.scrollTop = Math.min(most, Math.max(least, element.scrollTop));
     setScrollTop(element.scrollTop);
   };
-  useLayoutEffect(() => scrollBetween(top.depth * ROW - height / 3, top.depth * ROW), [top, height > 0]);
+  useLayoutEffect(
+    () => scrollBetween((top.depth - Math.floor(height / ROW / 3)) * ROW, top.depth * ROW),
+    [top, height > 0],
+  );
   useLayoutEffect(() => cursor && scrollBetween((cursor.depth + 1) * ROW - height, cursor.depth * ROW), [cursor]);
 
   const mark = (node: TreeNode | undefined): void => {
@@ -126,7 +140,7 @@ export function FlameGraph(props: Props): JSX.Element {
           setPointer(undefined);
         }}
       >
-        <div style={{ height: `${Math.max(height, layout.rows.length * ROW)}px` }}>
+        <div style={{ height: `${Math.max(height, (layout.rows.length + 1) * ROW)}px` }}>
           <canvas
             ref={canvas.ref}
             style={{ height: `${height}px`, cursor: pointer ? "pointer" : "" }}

@@ -40,16 +40,18 @@ function draw(
   columns: Float64Array,
   presence: Float64Array,
   isSummary: boolean,
+  threadCount: number,
 ): number {
   const count = columns.length / STATE_COUNT;
   const stateCount = isSummary ? FIRST_WAITING_STATE : STATE_COUNT;
   const totals = Float64Array.from({ length: count }, (_item, column) => sumOfStates(columns, column, stateCount));
-  const peak = isSummary ? Math.max(1, Math.ceil(Math.max(...totals) - OVERSHOOT)) : 1;
+  const peak = isSummary ? Math.max(1, Math.min(threadCount, Math.ceil(Math.max(...totals) - OVERSHOOT))) : 1;
   const floor = height - PRESENCE_HEIGHT - 1;
-  const snap = (pixels: number): number => Math.round(pixels * devicePixelRatio) / devicePixelRatio;
+  const density = devicePixelRatio;
+  const snap = (pixels: number): number => Math.round(pixels * density) / density;
   const fillColumn = (column: number, top: number, bottom: number): void => {
-    const [left, right] = [snap((column * width) / count), snap(((column + 1) * width) / count)];
-    if (top < bottom) context.fillRect(left, top, right - left, bottom - top);
+    const left = snap((column * width) / count);
+    if (top < bottom) context.fillRect(left, top, snap(((column + 1) * width) / count) - left, bottom - top);
   };
   const stacked = new Float64Array(count);
   for (let state = 0; state < stateCount; state++) {
@@ -76,11 +78,15 @@ function draw(
 /** The strip, and after it how much of the time in view was spent running. */
 export function Track({ activity, threads, view, width, holds, isSummary = false }: Props): JSX.Element {
   const count = Math.ceil(width / COLUMN);
+  const most = threads.reduce((sum, id) => sum + (activity.profile.threads.count[id] || 1), 0);
   const inputs = [activity, threads.join(), ...view, count];
   const columns = useMemo(() => activity.columns(threads, view, count), inputs);
   const presence = useMemo(() => activity.columns(threads, view, count, holds), [...inputs, holds]);
   const [peak, setPeak] = useState(1);
-  const canvas = useCanvas((surface) => setPeak(draw(surface, columns, presence, isSummary)), [columns, presence]);
+  const canvas = useCanvas(
+    (surface) => setPeak(draw(surface, columns, presence, isSummary, most)),
+    [columns, presence],
+  );
   let running = 0;
   for (let column = 0; column < count; column++) running += sumOfStates(columns, column, FIRST_WAITING_STATE) / count;
   return (
@@ -96,7 +102,8 @@ export function Track({ activity, threads, view, width, holds, isSummary = false
         }
         data-running={running * (view[1] - view[0])}
       >
-        {activity.durations && (isSummary ? running.toFixed(running < 100 ? 2 : 0) : formatShare(running, 1))}
+        {activity.durations &&
+          (isSummary ? running.toFixed(running < 100 ? 2 : 0) : formatShare(Math.min(running, most), most))}
       </span>
     </>
   );

@@ -53,6 +53,7 @@ export function changeColouring(base: Measure, measure: Measure, direction: Dire
         return `color-mix(in srgb, ${doublings > 0 ? worse : better} ${strength}%, ${unchanged})`;
       };
     },
+    outline: "--muted",
     figure: (node) => relativeChange(changeOf(node)),
     facts: (node) => {
       const change = changeOf(node);

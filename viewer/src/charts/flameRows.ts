@@ -5,11 +5,13 @@ export interface FlameBox {
   node: TreeNode;
   x: number;
   width: number;
+  /** Where its children that are under a pixel lie, once the next row is made. */
+  crumbs?: { x: number; width: number };
 }
 
 /** Time spent on rows out of sight, so that the scroll bar is true unless the graph is huge. */
 const LOOK_AHEAD_MILLISECONDS = 8;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 3;
 
 export class FlameRows {
   /** By depth, each from left to right. The top and its ancestors have the whole width. */
@@ -36,13 +38,17 @@ export class FlameRows {
   private addRow(): void {
     const row: FlameBox[] = [];
     for (const parent of this.rows[this.rows.length - 1]) {
+      const end = parent.x + parent.width;
       let { x } = parent;
+      let unseen = 0;
       for (const node of parent.node.children()) {
-        const width = Math.min(node.cost * this.scale, parent.x + parent.width - x);
-        if (!(width >= 1)) break;
-        row.push({ node, x, width });
-        x += width;
+        const width = Math.min(node.cost * this.scale, end - x);
+        if (width >= 1) {
+          row.push({ node, x, width });
+          x += width;
+        } else unseen += width;
       }
+      if (unseen >= 1) parent.crumbs = { x, width: Math.min(unseen, end - x) };
     }
     if (row.length) this.rows.push(row);
     else this.isComplete = true;

@@ -1,6 +1,6 @@
 // What threads were doing over time, whatever the filters: timed samples, summed into columns of equal length.
 import { Buckets } from "./buckets";
-import { lazy, memo } from "./memo";
+import { memo } from "./memo";
 import { type Profile, STATE_NAMES } from "./profile";
 
 /** Nanoseconds since the run's start. */
@@ -16,6 +16,68 @@ function durationsOf({ events, samples, strings }: Profile): Float64Array | null
   return samples.costs[timed.find((event) => strings[events.name[event]] === "wall") ?? timed[0]] ?? null;
 }
 
+/** Many short loops are compiled sooner than one long one. */
+const BATCH_ROWS = 4096;
+
+function chosenRows(thread: Uint32Array, isChosen: Uint8Array, first: number, batch: Uint32Array): Uint32Array {
+  const end = Math.min(thread.length, first + batch.length);
+  let count = 0;
+  for (let row = first; row < end; row++) if (isChosen[thread[row]]) batch[count++] = row;
+  return batch.subarray(0, count);
+}
+
+class Columns {
+  private readonly sums: Float64Array;
+  /** Whole columns are noted only where they begin and end, so that a long wait costs no more than a short one. */
+  private readonly steps: Int32Array;
+
+  constructor(
+    private readonly activity: Activity,
+    private readonly view: Span,
+    private readonly count: number,
+    private readonly holds?: Uint8Array,
+  ) {
+    this.sums = new Float64Array((count + 1) * STATE_COUNT);
+    this.steps = new Int32Array((count + 1) * STATE_COUNT);
+  }
+
+  add(rows: Uint32Array): void {
+    const { count, holds, steps, sums } = this;
+    const { durations } = this.activity;
+    const { node, state, time } = this.activity.profile.samples;
+    const from = this.view[0];
+    const scale = count / (this.view[1] - from);
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      if (holds && !holds[node[row]]) continue;
+      const start = durations ? (time[row] - from) * scale : Math.floor((time[row] - from) * scale);
+      const end = start + (durations ? durations[row] * scale : 1);
+      if (!(start < count && end > 0 && start < end)) continue;
+      const left = start > 0 ? start : 0;
+      const right = end < count ? end : count;
+      const first = (left | 0) * STATE_COUNT + state[row];
+      const last = (right | 0) * STATE_COUNT + state[row];
+      if (first === last) {
+        sums[first] += right - left;
+        continue;
+      }
+      sums[first] -= left - (left | 0);
+      sums[last] += right - (right | 0);
+      steps[first]++;
+      steps[last]--;
+    }
+  }
+
+  finish(): Float64Array {
+    const { count, steps, sums } = this;
+    for (let at = 0; at < count * STATE_COUNT; at++) {
+      if (at >= STATE_COUNT) steps[at] += steps[at - STATE_COUNT];
+      sums[at] += steps[at];
+    }
+    return sums.subarray(0, count * STATE_COUNT);
+  }
+}
+
 export class Activity {
   readonly durations: Float64Array | null;
   /** Of all timed samples. */
@@ -27,23 +89,29 @@ export class Activity {
   readonly parts: { id: number; start: number }[];
   /** By state: 1 if a timed sample has it. */
   readonly hasState = new Uint8Array(STATE_COUNT);
+  private readonly byThread: Buckets;
 
   constructor(readonly profile: Profile) {
     const { samples, threads } = profile;
     const durations = (this.durations = durationsOf(profile));
     const partStarts = new Float64Array(profile.parts.length).fill(Infinity);
     const isTimed = new Uint8Array(threads.length);
+    const { part, state, thread, time } = samples;
+    const { hasState } = this;
+    this.byThread = new Buckets(threads.length, thread.length, (row) => thread[row]);
     let end = 0;
-    for (let row = 0; row < samples.length; row++) {
-      const time = samples.time[row];
-      if (Number.isNaN(time)) {
+    for (let row = 0; row < time.length; row++) {
+      const start = time[row];
+      if (Number.isNaN(start)) {
         this.untimedCount++;
         continue;
       }
-      end = Math.max(end, time + (durations?.[row] || 1));
-      if (time < partStarts[samples.part[row]]) partStarts[samples.part[row]] = time;
-      isTimed[samples.thread[row]] = 1;
-      if (!durations || durations[row] > 0) this.hasState[samples.state[row]] = 1;
+      const duration = durations ? durations[row] : 1;
+      const stop = start + (duration > 0 ? duration : 1);
+      if (stop > end) end = stop;
+      if (start < partStarts[part[row]]) partStarts[part[row]] = start;
+      isTimed[thread[row]] = 1;
+      if (duration > 0) hasState[state[row]] = 1;
     }
     // A run that was sampled from its start is shown from 0, and one that began late from its first sample.
     const start = partStarts.reduce((first, time) => Math.min(first, time), end);
@@ -55,45 +123,24 @@ export class Activity {
     this.parts = parts.some(({ id }) => profile.parts.number[id] > 1) ? parts : [];
   }
 
-  private readonly byThread = lazy(() => {
-    const { samples, threads } = this.profile;
-    return new Buckets(threads.length, samples.length, (row) => samples.thread[row]);
-  });
-
   /**
    * For each column, STATE_COUNT numbers: how many of the threads were in that state, on average. A sample that is an
    * instant counts as a whole column. With `holds`, only the samples whose stack node has a 1 there count.
    */
-  columns(threads: number[], [from, to]: Span, count: number, holds?: Uint8Array): Float64Array {
-    const { durations } = this;
-    const { node, state, time } = this.profile.samples;
-    const { rows, starts } = this.byThread();
-    const scale = count / (to - from);
-    const sums = new Float64Array((count + 1) * STATE_COUNT);
-    // Whole columns are noted only where they begin and end, so that a long wait costs no more than a short one.
-    const steps = new Int32Array((count + 1) * STATE_COUNT);
-    for (const thread of threads) {
-      for (let at = starts[thread], end = starts[thread + 1]; at < end; at++) {
-        const row = rows[at];
-        if (holds && !holds[node[row]]) continue;
-        const start = durations ? (time[row] - from) * scale : Math.floor((time[row] - from) * scale);
-        const left = Math.max(0, start);
-        const right = Math.min(count, start + (durations ? durations[row] * scale : 1));
-        if (!(left < right)) continue;
-        const first = left | 0;
-        const last = right | 0;
-        sums[first * STATE_COUNT + state[row]] += first - left;
-        sums[last * STATE_COUNT + state[row]] += right - last;
-        if (first === last) continue;
-        steps[first * STATE_COUNT + state[row]]++;
-        steps[last * STATE_COUNT + state[row]]--;
-      }
+  columns(threads: number[], view: Span, count: number, holds?: Uint8Array): Float64Array {
+    const columns = new Columns(this, view, count, holds);
+    if (threads.length === 1) {
+      columns.add(this.byThread.get(threads[0]));
+      return columns.finish();
     }
-    for (let at = 0; at < count * STATE_COUNT; at++) {
-      if (at >= STATE_COUNT) steps[at] += steps[at - STATE_COUNT];
-      sums[at] += steps[at];
-    }
-    return sums.subarray(0, count * STATE_COUNT);
+    // Reading all samples in order is faster than jumping among them, thread by thread.
+    const isChosen = new Uint8Array(this.profile.threads.length);
+    for (const id of threads) isChosen[id] = 1;
+    const { thread } = this.profile.samples;
+    const batch = new Uint32Array(BATCH_ROWS);
+    for (let first = 0; first < thread.length; first += BATCH_ROWS)
+      columns.add(chosenRows(thread, isChosen, first, batch));
+    return columns.finish();
   }
 
   /** The sample of a thread that covers a time, or else the nearest one within `reach`; -1 if there is none. */
@@ -101,7 +148,7 @@ export class Activity {
     const { time } = this.profile.samples;
     let best = -1;
     let least = reach;
-    for (const row of this.byThread().get(thread)) {
+    for (const row of this.byThread.get(thread)) {
       const distance = Math.max(time[row] - moment, moment - time[row] - (this.durations?.[row] || 0), 0);
       if (distance < least) [best, least] = [row, distance];
     }

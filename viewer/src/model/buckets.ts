@@ -5,11 +5,11 @@ export class Buckets {
   readonly rows: Uint32Array;
 
   constructor(keyCount: number, rowCount: number, keyOf: (row: number) => number, firstRow = 0) {
-    this.starts = new Uint32Array(keyCount + 2);
-    this.rows = new Uint32Array(Math.max(0, rowCount - firstRow));
-    for (let row = firstRow; row < rowCount; row++) this.starts[keyOf(row) + 2]++;
-    for (let key = 2; key < this.starts.length; key++) this.starts[key] += this.starts[key - 1];
-    for (let row = firstRow; row < rowCount; row++) this.rows[this.starts[keyOf(row) + 1]++] = row;
+    const starts = (this.starts = new Uint32Array(keyCount + 2));
+    const rows = (this.rows = new Uint32Array(Math.max(0, rowCount - firstRow)));
+    for (let row = firstRow; row < rowCount; row++) starts[keyOf(row) + 2]++;
+    for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
+    for (let row = firstRow; row < rowCount; row++) rows[starts[keyOf(row) + 1]++] = row;
   }
 
   /** In ascending order. */

@@ -55,18 +55,23 @@ export class Scope {
   /** By sample: the share of it that passes, since a long wait can straddle an end of the time range.
    * A single sample of a running thread goes by its start, as in reports. */
   readonly sampleShares = lazy(() => {
-    const { samples } = this.profile;
+    const { count, part, state, thread, time } = this.profile.samples;
+    const { threads } = this;
     const durations = this.durations();
-    const range = this.filter.time;
-    const shares = new Float64Array(samples.length);
-    for (let row = 0; row < samples.length; row++) {
-      if (!this.includes(samples, row)) continue;
-      const start = samples.time[row];
-      const isInstant = samples.count[row] === 1 && samples.state[row] < FIRST_WAITING_STATE;
-      const duration = (!isInstant && durations?.[row]) || 0;
-      if (!range) shares[row] = 1;
-      else if (!duration) shares[row] = Number(start >= range[0] && start < range[1]);
-      else shares[row] = Math.max(0, Math.min(start + duration, range[1]) - Math.max(start, range[0])) / duration || 0;
+    const { part: chosenPart, time: range } = this.filter;
+    const [from, to] = range ?? [0, 0];
+    const shares = new Float64Array(time.length);
+    for (let row = 0; row < shares.length; row++) {
+      if (!threads[thread[row]] || (chosenPart !== null && part[row] !== chosenPart)) continue;
+      if (!range) {
+        shares[row] = 1;
+        continue;
+      }
+      const start = time[row];
+      const duration = durations && (count[row] !== 1 || state[row] >= FIRST_WAITING_STATE) ? durations[row] : 0;
+      if (duration > 0)
+        shares[row] = Math.max(0, Math.min(start + duration, to) - Math.max(start, from)) / duration || 0;
+      else if (start >= from && start < to) shares[row] = 1;
     }
     return shares;
   });

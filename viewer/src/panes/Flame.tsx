@@ -51,9 +51,11 @@ function MatchedShare({ matches: { count, least, most } }: { matches: Matches })
 }
 
 /** While there is a search, what it does not match fades. */
-function withMatches(colouring: Colouring, { isMatch }: Matches): Colouring {
+function withMatches(colouring: Colouring, matches: Matches): Colouring {
+  const { isMatch } = matches;
   return {
     ...colouring,
+    legend: <MatchedShare matches={matches} />,
     colours: (surface) => {
       const colourOf = colouring.colours(surface);
       const [match, behind] = ["--match", "--surface"].map(surface.style);
@@ -78,7 +80,6 @@ function FlamePane({ title, detail, colouring, leastSure }: Props): JSX.Element 
   return (
     <div class="pane flame">
       <PaneBar title={title} detail={detail}>
-        {matches && <MatchedShare matches={matches} />}
         <input
           type="search"
           aria-label="Highlight functions"

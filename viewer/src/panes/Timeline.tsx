@@ -1,3 +1,4 @@
+import { effect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatMoment, lengthOf } from "../charts/timeAxis";
@@ -31,6 +32,15 @@ const HEIGHTS = { shared: 400, least: 24, most: 44 };
 /** The tooltip finds a sample this many pixels away. */
 const REACH = 2;
 
+const INDEX_AFTER_MILLISECONDS = 200;
+
+// Indexing a million samples would be felt in the click that opens the pane, so it follows the first screen.
+effect(() => {
+  const shown = profile.value;
+  const timer = shown && setTimeout(() => activityOf(shown), INDEX_AFTER_MILLISECONDS);
+  return () => clearTimeout(timer);
+});
+
 const linesOf = memo(({ profile, threads }: Activity): Line[] => {
   const byProcess = new Map<number, number[]>();
   for (const thread of threads) {
@@ -55,7 +65,9 @@ function toggleFilter({ kind, id }: Line): void {
 
 function LineLabel({ line }: { line: Line }): JSX.Element {
   const { kind, id } = line;
-  const label = (kind === "thread" ? threadLabel : processLabel)(profile.value, id);
+  const { has_rank, rank } = profile.value.processes;
+  const prefix = kind === "process" && has_rank[id] ? `Rank ${rank[id]}: ` : "";
+  const label = prefix + (kind === "thread" ? threadLabel : processLabel)(profile.value, id);
   return (
     <button
       class={`timeline-label clipped ${kind}`}
@@ -120,7 +132,8 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
 
   const onPointerMove = (event: PointerEvent): void => {
     controls.onPointerMove(event);
-    const thread = (event.target as Element).closest("canvas")?.closest<HTMLElement>("[data-thread]")?.dataset.thread;
+    const thread = (event.target as Element).closest(".timeline-plot")?.closest<HTMLElement>("[data-thread]")
+      ?.dataset.thread;
     setPointer(thread && !event.buttons ? { x: event.clientX, y: event.clientY, thread: Number(thread) } : undefined);
   };
   const moment = pointer ? controls.timeAt(pointer.x) : 0;
@@ -151,7 +164,7 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
               {passing.length < activity.threads.length && " chosen"}
             </div>
           </span>
-          <Track {...track} threads={passing} isSummary />
+          {width > 0 && <Track {...track} threads={passing} isSummary />}
         </div>
         <VirtualList
           label="Threads"
@@ -165,7 +178,7 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
           row={(index) => (
             <div class="timeline-line" role="gridcell" {...{ [`data-${lines[index].kind}`]: lines[index].id }}>
               <LineLabel line={lines[index]} />
-              {lines[index].kind === "thread" && <Track {...track} threads={lines[index].threads} />}
+              {lines[index].kind === "thread" && width > 0 && <Track {...track} threads={lines[index].threads} />}
             </div>
           )}
         />

@@ -24,15 +24,25 @@ const CAPTIONS = {
   callees: { title: "Callees", meaning: "each box holds what it calls" },
 };
 
+/** A map of the whole profile starts below the frames that all but this share of it passes through. */
+const LOST_SHARE = 0.01;
+
+function rootOf(functionId: number, direction: Direction): TreeNode {
+  const root = treeOf(measure.value, functionId, direction);
+  if (functionId !== EVERYTHING) return root;
+  let top = root;
+  while (top.children()[0]?.cost >= root.cost * (1 - LOST_SHARE)) top = top.children()[0];
+  return top;
+}
+
 export function Treemap(): JSX.Element {
   const functionId = shown.value === "all" ? EVERYTHING : selected.value;
   const maps = useMemo(
-    () =>
-      DIRECTIONS[shown.value].map((direction) => ({ direction, root: treeOf(measure.value, functionId, direction) })),
+    () => DIRECTIONS[shown.value].map((direction) => ({ direction, root: rootOf(functionId, direction) })),
     [measure.value, functionId, shown.value],
   );
   const [marked, setMarked] = useState<TreeNode>();
-  const cursor = marked && maps.some(({ root }) => root === pathTo(marked)[0]) ? marked : undefined;
+  const cursor = marked && maps.some(({ root }) => pathTo(marked).includes(root)) ? marked : undefined;
   return (
     <div class="pane">
       <PaneBar title="Treemap" detail={denominatorOf(measure.value)}>
