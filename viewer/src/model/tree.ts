@@ -42,10 +42,12 @@ function costliestFirst(nodes: TreeNode[]): TreeNode[] {
   return nodes.filter((node) => node.cost > 0).sort((left, right) => right.cost - left.cost);
 }
 
-/** Stack nodes, each with the cost that it brings. */
+/** Stack nodes, each with the cost that it brings. Siblings have stretches of the same arrays. */
 interface Members {
   nodes: ArrayLike<number>;
   costs: ArrayLike<number>;
+  start: number;
+  end: number;
 }
 
 /** Room to work in, by stack node and by function. `place` and `size` are all zeros between uses. */
@@ -61,7 +63,7 @@ function stepFrom(measure: Measure, members: Members, direction: Direction): Mem
   const { children, parent } = stacksOf(measure.profile);
   const { nodes, costs, place } = scratchOf(measure.profile);
   let count = 0;
-  for (let index = 0; index < members.nodes.length; index++) {
+  for (let index = members.start; index < members.end; index++) {
     const node = members.nodes[index];
     if (direction === "callees") {
       for (let at = children.starts[node]; at < children.starts[node + 1]; at++) {
@@ -77,7 +79,7 @@ function stepFrom(measure: Measure, members: Members, direction: Direction): Mem
     }
   }
   for (let index = 0; index < count; index++) place[nodes[index]] = 0;
-  return { nodes: nodes.subarray(0, count), costs: costs.subarray(0, count) };
+  return { nodes, costs, start: 0, end: count };
 }
 
 /** A counting sort, since the first level of an inverted tree can have a million members. */
@@ -85,7 +87,7 @@ function groupByFunction(measure: Measure, parent: TreeNode, direction: Directio
   const { functionOf } = stacksOf(measure.profile);
   const { size } = scratchOf(measure.profile);
   const functionIds: number[] = [];
-  for (let index = 0; index < members.nodes.length; index++) {
+  for (let index = members.start; index < members.end; index++) {
     const node = members.nodes[index];
     if (node && members.costs[index] && !size[functionOf[node]]++) functionIds.push(functionOf[node]);
   }
@@ -93,25 +95,23 @@ function groupByFunction(measure: Measure, parent: TreeNode, direction: Directio
   for (const id of functionIds) size[id] = count += size[id];
   const nodes = new Uint32Array(count);
   const costs = new Float64Array(count);
-  for (let index = members.nodes.length - 1; index >= 0; index--) {
+  for (let index = members.end - 1; index >= members.start; index--) {
     const node = members.nodes[index];
     if (!node || !members.costs[index]) continue;
     const at = --size[functionOf[node]];
     nodes[at] = node;
     costs[at] = members.costs[index];
   }
-  const starts = functionIds.map((id) => size[id]);
-  for (const id of functionIds) size[id] = 0;
-  return functionIds.map((id, index) =>
-    exactNode(measure, id, parent, direction, {
-      nodes: nodes.subarray(starts[index], starts[index + 1]),
-      costs: costs.subarray(starts[index], starts[index + 1]),
-    }),
-  );
+  return functionIds.map((id, index) => {
+    const start = size[id];
+    const end = index + 1 < functionIds.length ? size[functionIds[index + 1]] : count;
+    size[id] = 0;
+    return exactNode(measure, id, parent, direction, { nodes, costs, start, end });
+  });
 }
 
 function withInclusiveCosts(measure: Measure, nodes: number[]): Members {
-  return { nodes, costs: nodes.map((node) => measure.nodeInclusive[node]) };
+  return { nodes, costs: nodes.map((node) => measure.nodeInclusive[node]), start: 0, end: nodes.length };
 }
 
 function exactNode(
@@ -122,7 +122,7 @@ function exactNode(
   members: Members,
 ): TreeNode {
   let cost = 0;
-  for (let index = 0; index < members.costs.length; index++) cost += members.costs[index];
+  for (let index = members.start; index < members.end; index++) cost += members.costs[index];
   return createNode(functionId, parent, cost, (node) =>
     groupByFunction(measure, node, direction, stepFrom(measure, members, direction)),
   );
@@ -137,7 +137,12 @@ function exactRoot(measure: Measure, functionId: number, direction: Direction): 
     return exactNode(measure, functionId, null, direction, withInclusiveCosts(measure, nodes));
   }
   if (direction === "callees") return exactNode(measure, EVERYTHING, null, direction, withInclusiveCosts(measure, [0]));
-  const leaves = { nodes: everyNodeOf(measure.profile), costs: measure.nodeSelf };
+  const leaves = {
+    nodes: everyNodeOf(measure.profile),
+    costs: measure.nodeSelf,
+    start: 0,
+    end: measure.nodeSelf.length,
+  };
   return createNode(EVERYTHING, null, measure.total, (root) => groupByFunction(measure, root, direction, leaves));
 }
 
