@@ -220,7 +220,7 @@ static bool interrupt_for_timers(struct tracer *tracer) {
             continue;
         struct candidate candidate = {(*thread)->tid, tolerance_of(*thread)};
         uint32_t index = map_get_or_set(&best_by_pid, (uint64_t)(*thread)->process->pid, (uint32_t)best.count);
-        if (index == best.count)
+        if (index >= best.count)
             array_push(&best, candidate);
         else if (candidate.tolerance > best.items[index].tolerance)
             best.items[index] = candidate;
