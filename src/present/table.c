@@ -148,8 +148,8 @@ static void print_row(const struct text_table *table, const struct layout *layou
         size_t used = text_width(text);
         CLEANUP_FREE char *fitted = NULL;
         if (used > room || (column->flexible && (*row->suffix || row->indent))) {
-            text = fitted =
-                fitted_cell(text, column->flexible ? row->suffix : "", column->flexible ? row->indent : 0, room);
+            fitted = fitted_cell(text, column->flexible ? row->suffix : "", column->flexible ? row->indent : 0, room);
+            text = fitted;
             used = text_width(text);
         }
         size_t padding = width - smaller(width, used);

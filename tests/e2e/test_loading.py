@@ -39,7 +39,10 @@ def test_empty_environment(startup):
     assert_ran(count(startup, env={}))
 
 
-def test_ignored_and_blocked_signals_are_inherited(startup):
+def test_ignored_and_blocked_signals_are_inherited(monkeypatch, startup):
+    # A sanitized tacho would otherwise put its own handler in place of the inherited disposition.
+    monkeypatch.setenv("ASAN_OPTIONS", "handle_segv=0")
+
     def change_signals():
         for number in signal.SIGINT, signal.SIGCHLD, signal.SIGPIPE, signal.SIGSEGV:
             signal.signal(number, signal.SIG_IGN)

@@ -11,6 +11,7 @@ enum {
     LEAST_QUEUE_SAMPLE = 5 * MILLISECOND,
     /* A thread that has not run for this long is taken to be still waiting, without asking. */
     IDLE_AFTER = 500 * MILLISECOND,
+    RETRY_STACK_FOR = 30 * MILLISECOND,
 };
 
 static ssize_t read_thread_file(const struct sampled_thread *thread, int *fd, const char *name, char *text,
@@ -170,6 +171,11 @@ static void observe(struct tasks *tasks, struct sampled_thread *thread, int64_t 
         if (activity == ACTIVITY_RUNNING ||
             (!thread->is_waiting && !begin_wait(tasks, thread, activity, call, &snapshot)))
             return;
+        /* The thread may have been in a library whose mapping had not been reported yet. */
+        bool is_young = thread->latest.time - thread->last_change < RETRY_STACK_FOR;
+        if (thread->is_waiting && activity == ACTIVITY_BLOCKED && thread->last_stack.quality >= STACK_CUT &&
+            (is_young || thread->wait.count == 1))
+            read_stack(thread, &snapshot);
         thread->is_waiting = true;
     }
     extend_wait(thread, gap);

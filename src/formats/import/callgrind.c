@@ -153,7 +153,7 @@ static struct error *take_plain_lines(struct callgrind *reader) {
     struct source *source = &reader->import->source;
     struct cost_columns *columns = &reader->import->profile->self_costs;
     const struct callgrind_header *header = &reader->header;
-    uint64_t costs[PROFILE_MAX_EVENTS];
+    uint64_t costs[PROFILE_MAX_EVENTS] = {0};
     struct position position = reader->position;
     for (const char *end; (end = scan_plain_line(header, source->buffer.items + source->position, &position, costs));) {
         source->position = end + 1 - source->buffer.items;
