@@ -90,6 +90,7 @@ export class Activity {
   /** By state: 1 if a timed sample has it. */
   readonly hasState = new Uint8Array(STATE_COUNT);
   private readonly byThread: Buckets;
+  private recent: { key: string; holds?: Uint8Array; columns: Float64Array }[] = [];
 
   constructor(readonly profile: Profile) {
     const { samples, threads } = profile;
@@ -128,6 +129,17 @@ export class Activity {
    * instant counts as a whole column. With `holds`, only the samples whose stack node has a 1 there count.
    */
   columns(threads: number[], view: Span, count: number, holds?: Uint8Array): Float64Array {
+    if (threads.length === 1) return this.sum(threads, view, count, holds);
+    // With one process, its track and the summary ask the same question one after the other.
+    const key = [...view, count, ...threads].join();
+    const known = this.recent.find((answer) => answer.key === key && answer.holds === holds);
+    if (known) return known.columns;
+    const columns = this.sum(threads, view, count, holds);
+    this.recent = [{ key, holds, columns }, ...this.recent.slice(0, 1)];
+    return columns;
+  }
+
+  private sum(threads: number[], view: Span, count: number, holds?: Uint8Array): Float64Array {
     const columns = new Columns(this, view, count, holds);
     if (threads.length === 1) {
       columns.add(this.byThread.get(threads[0]));

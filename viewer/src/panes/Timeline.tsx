@@ -34,10 +34,15 @@ const REACH = 2;
 
 const INDEX_AFTER_MILLISECONDS = 200;
 
+/** One pass over the samples also has the browser compile the loops that the tracks will run. */
+function prepare(activity: Activity): void {
+  activity.columns(activity.threads, activity.span, 1);
+}
+
 // Indexing a million samples would be felt in the click that opens the pane, so it follows the first screen.
 effect(() => {
   const shown = profile.value;
-  const timer = shown && setTimeout(() => activityOf(shown), INDEX_AFTER_MILLISECONDS);
+  const timer = shown && setTimeout(() => prepare(activityOf(shown)), INDEX_AFTER_MILLISECONDS);
   return () => clearTimeout(timer);
 });
 
