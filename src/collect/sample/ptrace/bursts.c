@@ -61,13 +61,22 @@ static bool can_be_stopped_waiting(struct tasks *tasks, struct sampled_thread *t
            should_follow(tasks, thread) && waits_read_clocks(tasks, thread) && thread->is_waiting;
 }
 
+/* A filter may have come since the following began. It might not allow even the call that resumes a sleep. */
+static bool can_be_stopped_running(struct sampled_thread *thread) {
+    struct burst *burst = &thread->burst;
+    if (burst->is_in_syscall)
+        return false;
+    burst->cannot_be_followed = burst->cannot_be_followed || procfs_has_own_seccomp_filter(thread->tid);
+    return !burst->cannot_be_followed;
+}
+
 void bursts_look(struct tasks *tasks) {
     array_for_each (entry, &tasks->threads) {
         struct sampled_thread *thread = *entry;
         struct burst *burst = &thread->burst;
         if (!tasks->is_recording || thread->is_job_stopped || burst->is_interrupted)
             continue;
-        bool is_safe = burst->is_followed ? !burst->is_in_syscall : can_be_stopped_waiting(tasks, thread);
+        bool is_safe = burst->is_followed ? can_be_stopped_running(thread) : can_be_stopped_waiting(tasks, thread);
         burst->is_interrupted = is_safe && ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) == 0;
     }
 }
