@@ -49,6 +49,12 @@ struct request {
     bool no_pager;
 };
 
+static void request_deinit(struct request *request) {
+    array_deinit(&request->functions);
+    search_options_deinit(&request->search);
+    filter_request_deinit(&request->filters);
+}
+
 static uint32_t parse_context(const struct arguments *arguments) {
     if (strcmp(arguments->value, "all") == 0)
         return WHOLE_CONTEXT;
@@ -102,7 +108,7 @@ static struct error *choose_functions(const struct request *request, struct ledg
 
 static struct error *print_text(const struct request *request, const struct ledger *ledger) {
     CLEANUP_REPORT struct report report;
-    report_init(&report, ledger->profile, ledger->event);
+    report_init_for_lines(&report, ledger->profile, ledger->event);
     CLEANUP_SOURCES struct sources sources;
     sources_init(&sources, ledger->profile, &request->search);
     CLEANUP_BINARIES struct binaries binaries;
@@ -144,14 +150,10 @@ static struct error *annotate(const struct arguments *arguments, const struct re
 }
 
 static int run_annotate(struct arguments *arguments) {
-    struct request request = {.context = NOT_GIVEN, .threshold = NOT_GIVEN};
+    CLEANUP(request_deinit) struct request request = {.context = NOT_GIVEN, .threshold = NOT_GIVEN};
     parse_request(arguments, &request);
     request.search.profile_time = time_of_oldest_file(arguments);
-    int status = exit_status_of(annotate(arguments, &request));
-    array_deinit(&request.functions);
-    search_options_deinit(&request.search);
-    filter_request_deinit(&request.filters);
-    return status;
+    return exit_status_of(annotate(arguments, &request));
 }
 
 const struct command annotate_command = {

@@ -3,9 +3,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
-enum { NANOSECONDS_PER_SECOND = 1000000000, KIB = 1024 };
+enum { KIB = 1024 };
 
 /* A line that starts with `key` has a number after it. */
 struct keyed_figure {
@@ -24,7 +25,7 @@ static void read_keyed_figures(FILE *stream, const struct keyed_figure *table, s
 }
 
 static int64_t time_of_ticks(int64_t ticks) {
-    return ticks * (NANOSECONDS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    return ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 static void parse_numbers(char *text, int64_t *numbers, size_t count) {
@@ -40,7 +41,7 @@ void read_machine_figures(struct figures *figures) {
     };
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    figures->of[FIGURE_REAL_TIME] = (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+    figures->of[FIGURE_REAL_TIME] = nanoseconds_of(now);
 
     CLEANUP_FCLOSE FILE *stream = fopen("/proc/stat", "re");
     char line[512];

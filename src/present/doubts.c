@@ -1,6 +1,7 @@
 /* Saying how far a recorded profile can be trusted, and why one is empty. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "present/numbers.h"
 #include "present/views.h"
@@ -13,7 +14,7 @@ enum {
     STACKLESS_PERCENT = 10,
     GAP_PERCENT = 5,
     /* Less than this is what starting and ending a few threads leaves unsampled. */
-    SLIGHT_TIME = 30 * NANOSECONDS_PER_MILLISECOND,
+    SLIGHT_TIME = 30 * MILLISECOND,
 };
 
 static bool passes_percent(int64_t part, int64_t whole, int percent) {

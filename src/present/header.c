@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/numbers.h"
@@ -24,7 +25,7 @@ static void print_run(const struct profile *profile, const struct run *run, cons
         terminal_line(terminal, STYLE_BOLD, "Command: ", "%s", profile_text(profile, run->command));
 
     CLEANUP_FREE char *facts = NULL;
-    time_t seconds = run->start_time / NANOSECONDS_PER_SECOND;
+    time_t seconds = run->start_time / SECOND;
     struct tm calendar;
     char date[64];
     if (seconds && localtime_r(&seconds, &calendar) && strftime(date, sizeof date, "%F %T %Z", &calendar))
@@ -35,7 +36,7 @@ static void print_run(const struct profile *profile, const struct run *run, cons
     if (run->sampler)
         list_add(&facts, "%s sampler", profile_text(profile, run->sampler));
     if (run->interval)
-        list_add(&facts, "every %.3g ms of CPU time", (double)run->interval / NANOSECONDS_PER_MILLISECOND);
+        list_add(&facts, "every %.3g ms of CPU time", (double)run->interval / MILLISECOND);
     if (run->ending == RUN_EXITED)
         list_add(&facts, "exit status %" PRIu32, run->status);
     if (run->ending == RUN_KILLED)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/csv.h"
@@ -69,12 +70,11 @@ json_t *object_value(const struct member *members, size_t count) {
 }
 
 static json_t *run_value(const struct profile *profile, const struct run *run) {
-    return OBJECT_VALUE({"command", string_or_null(profile, run->command)},
-                        {"start_time", positive_or_null(run->start_time / NANOSECONDS_PER_SECOND)},
-                        {"host", string_or_null(profile, run->host)}, {"cpu", string_or_null(profile, run->cpu)},
-                        {"collector", string_or_null(profile, run->collector)},
-                        {"sampler", string_or_null(profile, run->sampler)},
-                        {"interval", positive_or_null(run->interval)});
+    return OBJECT_VALUE(
+        {"command", string_or_null(profile, run->command)}, {"start_time", positive_or_null(run->start_time / SECOND)},
+        {"host", string_or_null(profile, run->host)}, {"cpu", string_or_null(profile, run->cpu)},
+        {"collector", string_or_null(profile, run->collector)}, {"sampler", string_or_null(profile, run->sampler)},
+        {"interval", positive_or_null(run->interval)});
 }
 
 static json_t *sampling_value(const struct sampling *sampling) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 char *format_count(int64_t count) {
@@ -31,12 +32,12 @@ static char *format_quotient(int64_t dividend, int64_t divisor, const char *unit
 char *format_cost(const struct profile *profile, event_id event, int64_t cost) {
     const struct event *kind = &profile->events.items[event];
     if (strcmp(profile_text(profile, kind->unit), "nanoseconds") == 0)
-        return format_quotient(cost, (int64_t)kind->scale * NANOSECONDS_PER_SECOND, " s");
+        return format_quotient(cost, (int64_t)kind->scale * SECOND, " s");
     return kind->scale == 1 ? format_count(cost) : format_quotient(cost, kind->scale, "");
 }
 
 char *format_seconds(int64_t nanoseconds) {
-    return format_quotient(nanoseconds, NANOSECONDS_PER_SECOND, " s");
+    return format_quotient(nanoseconds, SECOND, " s");
 }
 
 char *format_bytes(int64_t bytes) {

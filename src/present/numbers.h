@@ -3,8 +3,6 @@
 
 #include "profile/profile.h"
 
-enum { NANOSECONDS_PER_MILLISECOND = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
-
 /* "1,234,567" */
 char *format_count(int64_t count);
 

@@ -35,7 +35,7 @@ const struct view views[] = {
     {0},
 };
 
-void report_init(struct report *report, const struct profile *profile, event_id event) {
+void report_init_for_lines(struct report *report, const struct profile *profile, event_id event) {
     *report = (struct report){.profile = profile, .event = event, .limit = SIZE_MAX, .threshold = -1};
     report->sampling = sampling_of(profile, event);
     flat_init(&report->flat, profile);
@@ -43,17 +43,21 @@ void report_init(struct report *report, const struct profile *profile, event_id 
     labels_init(&report->labels, profile, &report->flat, UNIQUE_IN_PROFILE);
     array_for_each (warning, &profile->warnings)
         array_push(&report->warnings, must_strdup(profile_text(profile, warning->text)));
-    size_t estimated = report->flat.estimated;
-    if (estimated)
-        array_push(&report->warnings,
-                   must_asprintf("no inclusive cost was recorded for %zu function%s: it is estimated from calls",
-                                 estimated, plural(estimated)));
     for (event_id id = 0; id < profile->events.count; id++)
         if (flat_has_negatives(&report->flat, id))
             array_push(&report->warnings,
                        must_asprintf("some costs of %s are negative, so its percentages are of their sum without signs",
                                      profile_text(profile, profile->events.items[id].name)));
     add_sampling_doubts(report);
+}
+
+void report_init(struct report *report, const struct profile *profile, event_id event) {
+    report_init_for_lines(report, profile, event);
+    size_t estimated = report->flat.estimated;
+    if (estimated)
+        array_push(&report->warnings,
+                   must_asprintf("no inclusive cost was recorded for %zu function%s: it is estimated from calls",
+                                 estimated, plural(estimated)));
 }
 
 void report_deinit(struct report *report) {

@@ -44,6 +44,8 @@ struct view {
 extern const struct view views[];
 
 void report_init(struct report *report, const struct profile *profile, event_id event);
+/* The same, for output that shows no function's inclusive cost, and so needs no warning about it. */
+void report_init_for_lines(struct report *report, const struct profile *profile, event_id event);
 void report_deinit(struct report *report);
 
 /* Every row, with the report's events. The warnings are left to the caller. */

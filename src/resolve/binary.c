@@ -151,15 +151,6 @@ void binary_load_debug_info(struct binary *binary) {
     usable_debug_info(binary);
 }
 
-void binary_warm_up(struct binary *binary, const uint64_t *addresses, size_t count) {
-    struct debug_info *info = usable_debug_info(binary);
-    for (size_t i = 0; info && i < count; i++) {
-        const struct code_range *range = function_map_find(&binary->functions, addresses[i]);
-        if (range && !range->is_plt)
-            debug_info_unit_at(info, addresses[i]);
-    }
-}
-
 static object_id add_object(const struct binary *binary, struct profile *profile) {
     struct object object = {.modified = binary_modified(binary), .checksum = binary->checksum};
     object.path = profile_string(profile, binary->file->path);

@@ -46,10 +46,8 @@ bool binary_address_of_offset(const struct binary *binary, uint64_t offset, uint
 
 const struct function_map *binary_functions(const struct binary *binary);
 
-/* Two optional steps that do binary_locate's slow work ahead of it, and may be repeated. The first inflates and indexes
- * the debug info. The second does that too, then reads the units that hold these addresses, given in any order. */
+/* Inflates and indexes the debug info ahead of binary_locate. It is optional, and may be repeated. */
 void binary_load_debug_info(struct binary *binary);
-void binary_warm_up(struct binary *binary, const uint64_t *addresses, size_t count);
 
 /* Adds a location to the profile for each address, and with it the object, functions and inline frames that it lacks.
  * Any order is right, and ascending order is fast. Damaged debug info gives the profile one warning.

@@ -70,6 +70,7 @@ def test_hottest_lines_context_and_filters():
     focused = annotate(path, "--focus", "clear", "-C", "all")
     assert "never" not in focused
     assert rows_under(focused, SOURCE.name)[line_of("INLINED")].cost is None
+    assert "inclusive cost was recorded" not in annotate(path, "--object", "libc.so*")
 
 
 def test_recorded_run():

@@ -70,7 +70,6 @@ static void print_locations(struct binary *binary, const number_list *addresses)
     CLEANUP_PROFILE struct profile *profile = profile_create();
     CLEANUP_FREE location_id *ids = must_calloc(addresses->count + 1, sizeof *ids);
     size_t half = addresses->count / 2;
-    binary_warm_up(binary, addresses->items, half);
     binary_locate(binary, profile, addresses->items, half, ids);
     binary_locate(binary, profile, addresses->items + half, addresses->count - half, ids + half);
     for (size_t i = 0; i < addresses->count; i++)
@@ -94,14 +93,12 @@ static void print_times(struct binary *binary, const number_list *addresses, dou
     lap_milliseconds();
     binary_load_debug_info(binary);
     double load_time = lap_milliseconds();
-    binary_warm_up(binary, addresses->items, addresses->count);
-    double warm_time = lap_milliseconds();
     binary_locate(binary, profile, addresses->items, addresses->count, ids);
     double locate_time = lap_milliseconds();
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("open %.1f\tload %.1f\twarm up %.1f\tlocate %.1f\taddresses %zu\tpeak MB %ld\n", open_time, load_time,
-           warm_time, locate_time, addresses->count, usage.ru_maxrss / 1024);
+    printf("open %.1f\tload %.1f\tlocate %.1f\taddresses %zu\tpeak MB %ld\n", open_time, load_time, locate_time,
+           addresses->count, usage.ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv) {
