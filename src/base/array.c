@@ -1,20 +1,11 @@
 #include "base/array.h"
 
-#include <malloc.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 
-enum { FIRST_CAPACITY = 8, HUGE_PAGE = 2 << 20 };
-
-/* Page faults are most of the cost of filling a large array. The advice covers the whole of malloc's mapping, because
- * a mapping that is split in two can no longer grow without a copy. */
-static void prefer_huge_pages(void *block) {
-    size_t into_page = (uintptr_t)block % getpagesize();
-    madvise((char *)block - into_page, into_page + malloc_usable_size(block), MADV_HUGEPAGE);
-}
+enum { FIRST_CAPACITY = 8 };
 
 void array_deinit(void *array) {
     struct any_array *any = array;
@@ -26,8 +17,7 @@ void any_array_grow(struct any_array *array, size_t wanted, size_t item_size) {
     size_t doubled = array->capacity ? 2 * array->capacity : FIRST_CAPACITY;
     array->capacity = wanted > doubled ? wanted : doubled;
     array->items = must_reallocarray(array->items, array->capacity, item_size);
-    if (array->capacity * item_size >= HUGE_PAGE)
-        prefer_huge_pages(array->items);
+    prefer_huge_pages(array->items, array->capacity * item_size);
 }
 
 void any_array_resize(struct any_array *array, size_t wanted, size_t item_size) {

@@ -1,8 +1,12 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 void out_of_memory(void) {
     (void)fputs("tacho: out of memory\n", stderr);
@@ -48,4 +52,14 @@ char *must_vasprintf(const char *format, va_list arguments) {
     if (vasprintf(&text, format, arguments) < 0)
         out_of_memory();
     return text;
+}
+
+/* The advice covers the whole of malloc's mapping, because a mapping that is split in two can no longer grow without a
+ * copy. */
+void prefer_huge_pages(void *block, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    if (size < HUGE_PAGE)
+        return;
+    size_t into_page = (uintptr_t)block % getpagesize();
+    madvise((char *)block - into_page, into_page + malloc_usable_size(block), MADV_HUGEPAGE);
 }

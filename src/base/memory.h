@@ -16,3 +16,6 @@ __attribute__((returns_nonnull)) char *must_strdup(const char *text);
 __attribute__((returns_nonnull)) char *must_strndup(const char *text, size_t length);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *must_asprintf(const char *format, ...);
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *must_vasprintf(const char *format, va_list arguments);
+
+/* For a block from malloc that is about to be filled. If it is large, page faults are most of the cost of that. */
+void prefer_huge_pages(void *block, size_t size);

@@ -67,6 +67,7 @@ static bool inflate_section(struct elf_file *file, struct span bytes, Elf_Data *
     void *buffer = calloc(header.ch_size + 1, 1);
     if (!buffer)
         return false;
+    prefer_huge_pages(buffer, header.ch_size);
     array_push(&file->buffers, buffer);
     data->d_buf = buffer;
     data->d_size = header.ch_size;

@@ -8,6 +8,8 @@
 /* The list has no sizes. Past this, an address is in unlisted code, such as a BPF program's. */
 enum { MAX_FUNCTION_SIZE = 256 << 10 };
 
+enum { READ_SIZE = 16 << 10, USUAL_NAME_BYTES = 4 << 20 };
+
 struct entry {
     uint64_t start;
     uint32_t name; /* an offset into the names */
@@ -27,13 +29,15 @@ static int compare_entries(const void *left_item, const void *right_item) {
 
 /* "ADDRESS TYPE NAME\t[MODULE]" */
 static void add_line(struct kernel_symbols *symbols, const char *line) {
-    char *rest = NULL;
-    uint64_t start = strtoull(line, &rest, 16);
-    if (start == 0 || strlen(rest) < strlen(" T x") || !strchr("tTwW", rest[1]))
+    const char *rest = strchr(line, ' ');
+    if (!rest || strnlen(rest, strlen(" T x")) < strlen(" T x") || !strchr("tTwW", rest[1]))
         return;
     const char *name = rest + strlen(" T ");
     /* These label the padding before each function. */
     if (strncmp(name, "__pfx_", strlen("__pfx_")) == 0)
+        return;
+    uint64_t start = strtoull(line, NULL, 16);
+    if (start == 0)
         return;
     size_t length = strcspn(name, "\t\n");
     size_t offset = symbols->names.count;
@@ -42,13 +46,28 @@ static void add_line(struct kernel_symbols *symbols, const char *line) {
     array_push(&symbols->entries, (struct entry){start, (uint32_t)offset});
 }
 
+static bool is_sorted(const struct kernel_symbols *symbols) {
+    for (size_t i = 1; i < symbols->entries.count; i++)
+        if (symbols->entries.items[i].start < symbols->entries.items[i - 1].start)
+            return false;
+    return true;
+}
+
 struct kernel_symbols *kernel_symbols_read(const char *path) {
     struct kernel_symbols *symbols = must_calloc(1, sizeof *symbols);
+    /* stdio would read /proc a kilobyte at a time. */
+    char buffer[READ_SIZE];
     CLEANUP_FCLOSE FILE *file = fopen(path, "re");
+    if (!file)
+        return symbols;
+    (void)setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    array_reserve(&symbols->names, USUAL_NAME_BYTES);
     CLEANUP_FREE char *line = NULL;
-    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;)
+    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
         add_line(symbols, line);
-    array_sort(&symbols->entries, compare_entries);
+    /* Only modules are listed out of order. */
+    if (!is_sorted(symbols))
+        array_sort(&symbols->entries, compare_entries);
     return symbols;
 }
 
