@@ -8,8 +8,8 @@ import time
 import pytest
 
 from commands import run
-from recorders import finish, in_every_mode, process_status, wait_until, with_each_sampler
-from recordings import about
+from recorders import finish, in_every_mode, in_modes, process_status, wait_until, with_each_sampler
+from recordings import Recording, about
 
 TIMER_SIGNAL = 33
 KINDS = {"in_sleep": "sleep", "in_poll": "poll", "in_read": "I/O", "in_lock": "lock"}
@@ -65,6 +65,25 @@ def test_stopped_program_stays_stopped(recorder):
         assert program.job.poll() is None
         os.kill(program.pid, signal.SIGCONT)
         finish(program.job, 7)
+
+
+@in_modes("unprivileged")
+def test_waits_are_kept_and_doubted_when_tacho_is_held_up(recorder):
+    recorder.need_perf()
+    with recorder.steering() as program:
+        program.send("first")
+        time.sleep(0.05)
+        os.kill(program.job.pid, signal.SIGSTOP)
+        program.answer()
+        time.sleep(0.4)
+        program.send("second")
+        time.sleep(0.02)
+        os.kill(program.job.pid, signal.SIGCONT)
+        program.answer()
+        finish(program.job)
+    recording = Recording(recorder.path)
+    assert "tacho was held up" in recording.warnings
+    assert recording.waited("other") + recording.waited("I/O") > 0.35
 
 
 @with_each_sampler

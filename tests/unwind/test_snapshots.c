@@ -137,6 +137,21 @@ static void overwritten_outer_frames_come_from_the_last_stack(void **state) {
     assert_int_equal(stack.frames.count, 3);
 }
 
+static void outer_frames_come_from_an_earlier_stack_too(void **state) {
+    (void)state;
+    static uint8_t copy[2 * PAGE];
+    descend(3, 1 << 20);
+    struct thread_snapshot earlier = snapshot;
+    earlier.stack = memcpy(copy, snapshot.stack, snapshot.stack_size);
+    size_t depth = stack.frames.count;
+    descend(5, 1 << 16);
+    explicit_bzero(__builtin_alloca(3 << 20), 3 << 20);
+    snapshot = earlier;
+    unwind_snapshot();
+    assert_int_equal(stack.quality, STACK_INFERRED);
+    assert_int_equal(stack.frames.count, depth);
+}
+
 static void a_return_address_must_follow_a_call(void **state) {
     (void)state;
     /* At a function's first byte, the return address is on top. This one is in _start, which would be a root. */
@@ -231,6 +246,7 @@ int main(void) {
         TEST(frames_beyond_the_copy_are_inferred),
         TEST(depth_is_limited),
         TEST(overwritten_outer_frames_come_from_the_last_stack),
+        TEST(outer_frames_come_from_an_earlier_stack_too),
         TEST(a_return_address_must_follow_a_call),
         TEST(a_thread_that_comes_out_of_exec_is_at_its_root),
         TEST(a_replaced_file_is_not_taken_for_the_mapped_one),

@@ -215,7 +215,7 @@ static bool find_code(void *context, uint64_t address, bool is_guess, struct cod
 static enum stack_quality complete_and_judge(struct object_cache *cache, const struct thread_snapshot *snapshot) {
     struct unwinding *unwinding = &cache->unwinding;
     bool is_inferred = !snapshot->is_standing_still && unwinding->frames_in_copy < unwinding->frames.count;
-    if (unwinding->has_reached_root && is_inferred)
+    if (unwinding->has_reached_root && !snapshot->is_standing_still)
         outer_frames_remember(&cache->outer_frames, snapshot->tid, unwinding);
     if (!unwinding->has_reached_root && !snapshot->is_standing_still && unwinding->frames.count < MAX_STACK_DEPTH) {
         is_inferred = outer_frames_join(&cache->outer_frames, snapshot->tid, unwinding);

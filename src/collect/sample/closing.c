@@ -39,6 +39,11 @@ static void warn_of_doubts(const struct recorder *recorder) {
         journal_warn(tasks->journal,
                      "%" PRId64 " samples were lost, because tacho fell behind; lower -F, or raise ulimit -l",
                      tasks->lost_samples);
+    if (tasks->unwatched)
+        journal_warn(tasks->journal,
+                     "tacho was held up for %.2f s, so waits in that time may be missing, or have no stack or that of "
+                     "a later wait; record on a less busy machine",
+                     (double)tasks->unwatched / SECOND);
     if (!tasks->sees_kernel && tasks->kernel_booked > tasks->cpu_booked / 10 && tasks->kernel_booked > 20 * MILLISECOND)
         journal_warn(
             tasks->journal,

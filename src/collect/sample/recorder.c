@@ -11,6 +11,9 @@
 
 enum {
     MEAN_LOOK_INTERVAL = 5 * MILLISECOND,
+    /* On a full machine each look takes a processor from the program, so one that only computes gets fewer. */
+    CALM_LOOK_INTERVAL = 10 * MILLISECOND,
+    CALM_AFTER = 100 * MILLISECOND,
     /* With many threads the looks get rarer, to stay under a twentieth of a processor. */
     LOOK_COST_FACTOR = 20,
     FLUSH_INTERVAL = 400 * MILLISECOND,
@@ -37,11 +40,15 @@ static void settle_all(struct tasks *tasks, bool is_last) {
     journal_flush(tasks->journal);
 }
 
+static void observe_waits(struct recorder *recorder, struct schedule *schedule) {
+    int64_t now = monotonic_now(), gap = now - schedule->last_look;
+    waits_observe(recorder->tasks, gap, earliest(gap, now - schedule->next_look));
+    schedule->last_look = now;
+}
+
 static void catch_up(struct recorder *recorder, struct schedule *schedule) {
     recorder->sampler->attend(recorder->sampler);
-    int64_t now = monotonic_now();
-    waits_observe(recorder->tasks, now - schedule->last_look);
-    schedule->last_look = now;
+    observe_waits(recorder, schedule);
 }
 
 static int64_t thread_cpu_time(void) {
@@ -53,15 +60,16 @@ static int64_t thread_cpu_time(void) {
 /* At random times, so as not to keep step with the program. */
 static void look(struct recorder *recorder, struct schedule *schedule) {
     int64_t now = monotonic_now(), before = thread_cpu_time();
-    waits_observe(recorder->tasks, now - schedule->last_look);
+    observe_waits(recorder, schedule);
     /* The first look at a library reads its tables, which says nothing about the next look. */
     int64_t cost = earliest(thread_cpu_time() - before, 20000 * (int64_t)recorder->tasks->threads.count);
     schedule->look_cost += (cost - schedule->look_cost) / 8;
     int64_t mean = schedule->look_cost * LOOK_COST_FACTOR;
-    mean = mean > MEAN_LOOK_INTERVAL ? earliest(mean, FLUSH_INTERVAL / 2) : MEAN_LOOK_INTERVAL;
+    bool is_calm = !recorder->sampler->look && now - recorder->tasks->last_stir > CALM_AFTER;
+    int64_t least = is_calm ? CALM_LOOK_INTERVAL : MEAN_LOOK_INTERVAL;
+    mean = mean > least ? earliest(mean, FLUSH_INTERVAL / 2) : least;
     if (recorder->sampler->look)
         recorder->sampler->look(recorder->sampler);
-    schedule->last_look = now;
     schedule->next_look = now + mean / 2 + nrand48(schedule->seed) % mean;
 }
 

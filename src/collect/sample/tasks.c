@@ -193,6 +193,8 @@ void tasks_book_running(struct tasks *tasks, struct sampled_thread *thread, stru
     waits_end_wait(tasks, thread);
     size_t kernel_frames = stack->frames.count;
     address_space_unwind(thread->process->space, snapshot, stack);
+    if (stack->quality == STACK_INFERRED || stack->quality == STACK_CUT)
+        tasks->last_stir = sample.time;
     tasks_book(tasks, thread, sample, stack, event, cost);
 
     struct stack *last = &thread->last_stack;

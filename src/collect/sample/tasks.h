@@ -78,6 +78,8 @@ struct tasks {
     int64_t cpu_used, cpu_booked, kernel_booked;
     int64_t lost_samples;
     int64_t lost_unbooked; /* CPU time that is missing for that reason, rather than because it was in the kernel */
+    int64_t unwatched;     /* how long tacho was held up while threads may have begun or ended waits */
+    int64_t last_stir;     /* when a wait last began, or a stack had to be read from the running program */
     bool has_seen_32_bit;
 };
 

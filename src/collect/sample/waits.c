@@ -12,6 +12,8 @@ enum {
     /* A thread that has not run for this long is taken to be still waiting, without asking. */
     IDLE_AFTER = 500 * MILLISECOND,
     RETRY_STACK_FOR = 30 * MILLISECOND,
+    /* A look that is this late has left a hole in the record of waits. */
+    LONG_DELAY = 50 * MILLISECOND,
 };
 
 static ssize_t read_thread_file(const struct sampled_thread *thread, int *fd, const char *name, char *text,
@@ -144,13 +146,16 @@ static bool begin_wait(const struct tasks *tasks, struct sampled_thread *thread,
     return true;
 }
 
+static int64_t waiting_between(const struct scheduling *before, const struct scheduling *after) {
+    return (after->time - before->time) - (after->running - before->running) - (after->queued - before->queued);
+}
+
 /* Each look at a waiting thread takes the waiting that it has done since the last such look. Waits too short to be seen
  * are thereby shared among those that are. The limit keeps out what is no waiting at all: time stolen by a hypervisor,
  * or spent stopped for the sampler, over a long stretch of work. */
 static void extend_wait(struct sampled_thread *thread, int64_t gap) {
-    const struct scheduling *now = &thread->latest, *before = &thread->last_blocked;
-    int64_t length =
-        (now->time - before->time) - (now->running - before->running) - (now->queued - before->queued) - thread->held;
+    const struct scheduling *now = &thread->latest;
+    int64_t length = waiting_between(&thread->last_blocked, now) - thread->held;
     int64_t limit = now->slices ? gap + 15 * MILLISECOND : gap;
     length = length < 0 ? 0 : length > limit ? limit : length;
     if (!thread->wait.count)
@@ -176,22 +181,45 @@ static void observe(struct tasks *tasks, struct sampled_thread *thread, int64_t 
         if (thread->is_waiting && activity == ACTIVITY_BLOCKED && thread->last_stack.quality >= STACK_CUT &&
             (is_young || thread->wait.count == 1))
             read_stack(thread, &snapshot);
+        tasks->last_stir = thread->is_waiting ? tasks->last_stir : thread->latest.time;
         thread->is_waiting = true;
     }
     extend_wait(thread, gap);
 }
 
-void waits_observe(struct tasks *tasks, int64_t gap) {
+/* After a late look. A thread that is waiting has been given its waits already, and the others get them with no stack.
+ * False if nothing was missed. */
+static bool book_unwatched_waits(struct tasks *tasks, struct sampled_thread *thread, const struct scheduling *before) {
+    int64_t length = waiting_between(before, &thread->latest);
+    if (!before->time || !thread->latest.slices || !has_run(before, &thread->latest) || length < LONG_DELAY / 2)
+        return false;
+    if (!thread->is_waiting) {
+        struct stack stack = {{&(struct stack_frame){MARKER_UNKNOWN_WAIT, OBJECT_MARKER}, 1, 1}, STACK_MISSING};
+        struct sample sample = {before->time, 1, .state = STATE_OTHER_WAIT};
+        tasks_book(tasks, thread, sample, &stack, EVENT_WALL, length);
+        thread->last_blocked = thread->latest;
+        thread->held = 0;
+    }
+    return true;
+}
+
+void waits_observe(struct tasks *tasks, int64_t gap, int64_t delay) {
+    bool is_late = delay >= LONG_DELAY && tasks->is_recording, has_missed = false;
     for (size_t i = tasks->threads.count; i-- > 0;) {
         struct sampled_thread *thread = tasks->threads.items[i];
+        struct scheduling before = thread->latest;
         bool is_there = waits_read_clocks(tasks, thread);
-        if (thread->is_exiting && (!is_there || procfs_state(thread->process->pid, thread->tid) != 'R'))
+        has_missed |= !is_there || thread->is_exiting;
+        if (thread->is_exiting && (!is_there || procfs_state(thread->process->pid, thread->tid) != 'R')) {
             tasks_remove(tasks, thread);
-        else if (is_there && !thread->is_exiting && tasks->is_recording)
+        } else if (is_there && !thread->is_exiting && tasks->is_recording) {
             observe(tasks, thread, gap);
-        else if (!is_there && !tasks->is_tracing)
+            has_missed |= is_late && book_unwatched_waits(tasks, thread, &before);
+        } else if (!is_there && !tasks->is_tracing) {
             thread->is_exiting = true; /* the record of its end may have been lost */
+        }
     }
+    tasks->unwatched += is_late && has_missed ? gap : 0;
 }
 
 /* What the scheduler has counted and the samples have not. Giving it to neighbouring samples would blame the wrong

@@ -6,8 +6,8 @@
 
 #include "collect/sample/tasks.h"
 
-/* Looks at every thread. The gap is the time since the last look. */
-void waits_observe(struct tasks *tasks, int64_t gap);
+/* Looks at every thread. The gap is the time since the last look, and the delay is how much of that was unplanned. */
+void waits_observe(struct tasks *tasks, int64_t gap, int64_t delay);
 
 /* Reads the thread's clocks. Returns false if it is gone. */
 bool waits_read_clocks(struct tasks *tasks, struct sampled_thread *thread);
