@@ -30,16 +30,25 @@ static void map_log(int log_file) {
     counters_map_file(shared_log, engine_log_size(capacity), log_file);
     shared_log->pid = (int)LINUX(SYS_getpid);
     shared_log->parent_pid = (int)LINUX(SYS_getppid);
+    shared_log->other_counters_end = next_other;
+    shared_log->block_counters_end = next_block;
 }
 
 /* Kept privately as well: after a fork, the shared one belongs to the parent. */
 static uint64_t record_count;
+
+struct engine_settings run_settings;
+
+uint32_t counters_resume_count(void) {
+    return __atomic_load_n(&shared_log->resume_count, __ATOMIC_SEQ_CST);
+}
 
 void counters_init(uint64_t given_capacity, int log_file) {
     capacity = given_capacity;
     next_block = (uint32_t)capacity;
     shared_log = memory_reserve(engine_log_size(capacity), PROT_NONE);
     map_log(log_file);
+    run_settings = shared_log->settings;
 }
 
 void counters_survive_fork(int log_file) {
@@ -56,12 +65,14 @@ void counters_set_ended(bool has_ended) {
 uint32_t counter_for_block(void) {
     if (next_block == 2 * capacity)
         engine_fail_full("block counters");
+    shared_log->block_counters_end = next_block + 1;
     return next_block++;
 }
 
 uint32_t counter_for_other(void) {
     if (next_other == capacity)
         engine_fail_full("call counters");
+    shared_log->other_counters_end = next_other + 1;
     return next_other++;
 }
 

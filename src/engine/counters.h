@@ -10,7 +10,11 @@
 /* Takes over the log's descriptor. */
 void counters_init(uint64_t capacity, int log_file);
 
+/* What the log said when the image began. */
+extern struct engine_settings run_settings;
+
 uint64_t counters_capacity(void);
+uint32_t counters_resume_count(void);
 
 /* Maps and closes a file of the supervisor's. With -1, maps private memory in its place. */
 void counters_map_file(void *address, size_t size, int file);

@@ -28,6 +28,9 @@ enum engine_request_kind {
     ENGINE_FORK,
     /* Reply: the next image's channel, and the engine's executable. */
     ENGINE_EXEC,
+    /* The program's own requests, for its process. text: a dump's label. The reply comes once the counts are taken. */
+    ENGINE_DUMP,
+    ENGINE_ZERO,
 
     /* The rest have no reply. Their text is for the user, and their value an errno or 0. */
     ENGINE_CANNOT_RUN,
@@ -54,7 +57,8 @@ struct engine_reply {
 /* The object of code that comes from no ELF file. Its addresses are those of the process. */
 enum { ENGINE_ANONYMOUS_OBJECT = 0 };
 
-enum { ENGINE_RANGE_ENTRY = 1, ENGINE_RANGE_PLT = 2 };
+/* A chosen function turns collection around for as long as it is open. */
+enum { ENGINE_RANGE_ENTRY = 1, ENGINE_RANGE_PLT = 2, ENGINE_RANGE_CHOSEN = 4 };
 
 struct engine_range {
     uint64_t start, end;
@@ -92,6 +96,18 @@ struct engine_record {
         uint64_t target;
     };
     uint32_t cost_counter; /* 0 for a call that can only be recursive */
+    /* All generated code is one function to the cost counter. To this one, each address that is called is another. */
+    uint32_t generated_cost_counter;
+};
+
+/* The switches of a thread. It counts while both are on. */
+enum { ENGINE_INSTRUMENTS = 1, ENGINE_COLLECTS = 2 };
+
+/* Written by the supervisor, before it hands a log over. */
+struct engine_settings {
+    uint32_t switches;         /* at the start of an image */
+    uint32_t resumed_switches; /* those that a resume turns on */
+    uint32_t is_repeatable;
 };
 
 struct engine_log {
@@ -99,6 +115,11 @@ struct engine_log {
     uint64_t record_count;
     int32_t pid, parent_pid;
     uint32_t has_ended; /* by exit or exec, rather than by a signal */
+    /* The counters in use are those from ENGINE_HEADER_COUNTERS and from the capacity, up to these. */
+    uint32_t other_counters_end, block_counters_end;
+    struct engine_settings settings;
+    /* How often the run has been resumed. The supervisor raises it, and then clears each thread's doorbell. */
+    uint32_t resume_count;
     struct engine_record records[];
 };
 
@@ -115,6 +136,8 @@ struct engine_thread_header {
     uint32_t thread_count; /* later threads reuse the counters of those that have ended */
     uint32_t is_settled;   /* in a system call or ended, so that total must equal what the counters add up to */
     int64_t total;
+    uint64_t doorbell; /* an address that uncounted code keeps reading, so that 0 brings the thread to the engine */
+    uint32_t switches; /* for the supervisor to show */
     char name[16];
     int64_t system_calls[ENGINE_SYSTEM_CALLS]; /* by number; the last stands for all higher ones */
     int64_t signals[ENGINE_SIGNALS];           /* that entered a handler, or ended the program with a fault */
