@@ -6,7 +6,7 @@
 #include "page/page.h"
 
 /* The costliest files and functions go in first, until these are reached. */
-enum { CODE_MOST_SOURCE_LINES = 200000, CODE_MOST_INSTRUCTIONS = 400000 };
+enum { CODE_MOST_SOURCE_LINES = 200000, CODE_MOST_INSTRUCTIONS = 900000 };
 
 /* What was read from this machine, for the user to see before passing the page on. */
 struct code_receipt {

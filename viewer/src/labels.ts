@@ -10,9 +10,19 @@ export function threadLabel({ threads, strings }: Profile, id: number): string {
   return id ? `${name} ${threads.tid[id]}` : "(no thread)";
 }
 
-export function processLabel({ processes, strings }: Profile, id: number): string {
-  const command = strings[processes.command[id]] || "process";
-  return `${processes.count[id] > 1 ? `${processes.count[id]} ×` : processes.pid[id]} ${command}`;
+function rankPrefix({ processes }: Profile, process: number): string {
+  return processes.has_rank[process] ? `Rank ${processes.rank[process]}: ` : "";
+}
+
+/** For where no heading names the thread's process. */
+export function rankedThreadLabel(profile: Profile, id: number): string {
+  return rankPrefix(profile, profile.threads.process[id]) + threadLabel(profile, id);
+}
+
+export function processLabel(profile: Profile, id: number): string {
+  const { command, count, pid } = profile.processes;
+  const which = count[id] > 1 ? `${count[id]} ×` : pid[id];
+  return `${rankPrefix(profile, id)}${which} ${profile.strings[command[id]] || "process"}`;
 }
 
 export function partLabel({ parts, strings }: Profile, id: number): string {

@@ -7,6 +7,7 @@ import { type Facts, hasPiece, loadJson, loadProfile } from "./page";
 import { Notice } from "./parts/Notice";
 import { App } from "./shell/App";
 import { handleKey } from "./shell/keys";
+import { rehearsePanes } from "./shell/rehearsal";
 import { baseProfile, facts, profile, showsInlines } from "./state";
 
 const root = document.getElementById("app") ?? document.body;
@@ -43,6 +44,7 @@ async function show(withInlines: boolean): Promise<void> {
   });
   render(<App />, root);
   addEventListener("keydown", handleKey);
+  requestAnimationFrame(() => rehearsePanes());
 }
 
 render(

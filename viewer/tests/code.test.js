@@ -218,13 +218,58 @@ test("a page holds only text near costs, names its files, and has none with --no
 test("past the limit of instructions, a cheap function names the command that shows it", async () => {
   const text = `volatile int sink;
 __attribute__((noinline)) void cheap(void) { sink++; }
-int main(void) { cheap(); __asm__(".rept 400000; clc; .endr"); return 0; }`;
+int main(void) { cheap(); __asm__(".rept 900000; clc; .endr"); return 0; }`;
   const large = collect("count", compile(write("large.c", text), "-g0"));
-  assert.match(messagesOf("view", "-o", "large.html", large), /past the limit of 400000 instructions/);
+  assert.match(messagesOf("view", "-o", "large.html", large), /past the limit of 900000 instructions/);
   const page = await open(join(folder, "large.html"), "pane=calls");
   await page.getByPlaceholder("Find a function").fill("cheap");
   await choose(page, "cheap");
   await page.getByRole("tab", { name: "Machine code" }).click();
   const [, ...words] = (await page.locator(".notice.empty code").textContent()).split(" ");
   assert.match(messagesOf(...words, large), /^== cheap in [^]*\bret\b/m);
+});
+
+/** The text and the classes of each coloured word in the source pane. */
+async function coloursOf(name, text) {
+  const lines = text.split("\n").map((_line, index) => `${index + 1} 5\n`);
+  const imported = write(`${name}.callgrind`, `events: Ir\nfl=${write(name, text)}\nfn=churn\n${lines.join("")}`);
+  const page = await open(view(imported), "pane=source");
+  await rowsOf(page, "churn");
+  const words = page.locator('.code-text [class^="syntax-"]');
+  return new Map(await words.evaluateAll((all) => all.map((word) => [word.textContent, word.className])));
+}
+
+test("Rust and Go are coloured, and a glob in a string ends no comment", async () => {
+  const rust = await coloursOf("churn.rs", `fn churn<'a>(name: &'a str) { // why\n    println!("*/x {}", 7u8);\n}`);
+  const go = await coloursOf("churn.go", "func churn() {\n\tdefer glob(`src/*/x`, nil)\n}");
+  for (const [colours, kinds] of [
+    [rust, { fn: "keyword", "'a": "symbol", "println!": "function", '"*/x {}"': "string", "// why": "comment" }],
+    [go, { func: "keyword", defer: "keyword", "`src/*/x`": "string", nil: "boolean" }],
+  ])
+    for (const [word, kind] of Object.entries(kinds)) assert.match(colours.get(word) ?? "", new RegExp(kind), word);
+});
+
+test("lines that begin inside a comment are coloured as one", async () => {
+  const colours = await coloursOf("inside.c", "if it is long */\nint churn;");
+  assert.deepEqual([colours.get("if it is long */"), colours.get("int")], ["syntax-comment", "syntax-keyword"]);
+});
+
+test("a wide graph opens whole, and the wheel zooms about the pointer", async () => {
+  const stack = Array.from({ length: 9 }, (_, level) => `a_rather_long_name_${level}`).join(";");
+  const page = await open(view(write("wide.folded", `${stack} 5\n`)), "pane=graph&up=all");
+  const last = page.locator(".graph-node.chosen .frame");
+  const before = await last.boundingBox();
+  const room = await page.locator(".graph-surface").boundingBox();
+  const whole = await page.locator(".graph-drawing").boundingBox();
+  assert.equal(await page.locator(".graph-node").count(), 9);
+  assert.ok(whole.x >= room.x && whole.x + whole.width <= room.x + room.width);
+
+  const middle = ({ x, width }) => x + width / 2;
+  await page.mouse.move(middle(before), before.y);
+  await page.mouse.wheel(0, -300);
+  await page.waitForFunction(
+    ([frame, width]) => frame.getBoundingClientRect().width > width * 1.5,
+    [await last.elementHandle(), before.width],
+  );
+  assert.ok(Math.abs(middle(await last.boundingBox()) - middle(before)) < 2);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
-import { collect, compile, open, report, view, write } from "./harness.js";
+import { collect, compile, folder, open, report, run, TACHO, view, write } from "./harness.js";
 
 /** Each thread works for 0.1 s of CPU time. One then sleeps, while the other waits for it. */
 const PROGRAM = `
@@ -142,4 +143,56 @@ test("parts are marked, and a click on one filters to it", async () => {
   await page.getByRole("button", { name: "Part 2" }).waitFor();
   await page.getByRole("button", { name: "Part 1 setup" }).click();
   assert.equal(await totalInTree(page), report("--part", "setup", dumped).totals.wall);
+});
+
+test("Ctrl with the wheel zooms about the pointer, and Shift with it pans", async () => {
+  const page = await open(recordedPage, "pane=timeline");
+  const turn = async (key, distance) => {
+    const before = await viewOf(page);
+    await page.keyboard.down(key);
+    await page.mouse.wheel(0, distance);
+    await page.keyboard.up(key);
+    await page.locator(`[data-view]:not([data-view="${before}"])`).waitFor();
+    return viewOf(page);
+  };
+  const [start, end] = await viewOf(page);
+  const length = end - start;
+  await page.mouse.move(...(await pointOn(page, threads[0], 0.25)));
+  const [from, to] = await turn("Control", -150);
+  assertNear((from - start) / length, 1 / 8, 0.005);
+  assertNear((to - from) / length, 1 / 2, 0.005);
+  const [left, right] = await turn("Shift", 100);
+  assertNear((left - from) / (to - from), 100 / (await plot(page).boundingBox()).width, 0.005);
+  assertNear(right - left, to - from, 2);
+});
+
+test("ranks are named, filter as --rank does, and share their parts", async () => {
+  const script = "sleep 0.0$((PMI_RANK + 2)); /proc/$PPID/exe control $$ dump setup; sleep 0.02";
+  const profiles = [0, 1].map((rank) => {
+    run("env", `PMI_RANK=${rank}`, TACHO, "record", "-q", "-o", "job.tacho", "sh", "-c", script);
+    return join(folder, `job.rank${rank}.tacho`);
+  });
+  const page = await open(view(...profiles), "event=wall");
+  await page.locator(".card", { hasText: "click to filter" }).getByText("Rank 1: sh").first().waitFor();
+  await page.getByRole("tab", { name: "Timeline" }).click();
+  await page.locator("[data-process]", { hasText: "Rank 0: " }).first().waitFor();
+
+  const parts = page.getByLabel("Filter by part");
+  assert.deepEqual(await parts.locator("option").allTextContents(), ["All parts", "Part 1 setup", "Part 2"]);
+  await parts.selectOption("Part 1 setup");
+  assert.equal(await totalInTree(page), report("--part", "setup", ...profiles).totals.wall);
+  await parts.selectOption("All parts");
+  await page.getByLabel("Filter by rank").selectOption("Rank 1");
+  assert.equal(await totalInTree(page), report("--rank", 1, ...profiles).totals.wall);
+});
+
+test("a thread with more samples than columns has the same running time alone and in the summary", async () => {
+  const sample = (index) =>
+    `app 1/${1 + (index % 3 ? 0 : 1)} ${(1 + index / 1000).toFixed(6)}: 1000000 cpu-clock:\n\t10 spin (/app)\n\n`;
+  const samples = Array.from({ length: 6000 }, (_, index) => sample(index));
+  const page = await open(view(write("dense.txt", samples.join(""))), "pane=timeline");
+  const figures = page.locator("[data-running]");
+  await figures.nth(2).waitFor();
+  const seconds = await figures.evaluateAll((all) => all.map(({ dataset }) => (dataset.running / 1e9).toFixed(6)));
+  assert.deepEqual(seconds.map(Number), [6, 4, 2]);
 });

@@ -2,8 +2,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatCost } from "../format";
-import type { Measure } from "../model/measure";
-import { type Direction, EVERYTHING, type TreeNode } from "../model/tree";
+import type { Direction, Measure } from "../model/measure";
+import { EVERYTHING, type TreeNode } from "../model/tree";
 import { Tooltip } from "../parts/Tooltip";
 import { type Surface, useCanvas } from "../parts/useCanvas";
 import { useSize } from "../parts/useSize";

@@ -6,8 +6,8 @@ import { type Activity, type Span, STATE_COUNT } from "../model/activity";
 import { FIRST_WAITING_STATE } from "../model/profile";
 import { type Surface, useCanvas } from "../parts/useCanvas";
 
-/** A column is this many pixels wide. */
-const COLUMN = 2;
+/** A track fills about half of the window, so a column is about half as many pixels wide. */
+const WINDOW_PIXELS_PER_COLUMN = 4;
 const PRESENCE_HEIGHT = 3;
 /** Samples overlap a little, which is no reason to scale for one more thread. */
 const OVERSHOOT = 0.25;
@@ -17,11 +17,15 @@ export function stateVariable(state: number): string {
   return `--state-${state}`;
 }
 
+/** It follows the window and not the track, so that columns can be summed before there is a track. */
+export function columnCount(): number {
+  return Math.ceil(innerWidth / WINDOW_PIXELS_PER_COLUMN);
+}
+
 interface Props {
   activity: Activity;
   threads: number[];
   view: Span;
-  width: number;
   /** By stack node: 1 where the selected function is on the stack. */
   holds: Uint8Array;
   /** Shows how many threads ran, in place of what one thread did. */
@@ -76,8 +80,8 @@ function draw(
 }
 
 /** The strip, and after it how much of the time in view was spent running. */
-export function Track({ activity, threads, view, width, holds, isSummary = false }: Props): JSX.Element {
-  const count = Math.ceil(width / COLUMN);
+export function Track({ activity, threads, view, holds, isSummary = false }: Props): JSX.Element {
+  const count = columnCount();
   const most = threads.reduce((sum, id) => sum + (activity.profile.threads.count[id] || 1), 0);
   const inputs = [activity, threads.join(), ...view, count];
   const columns = useMemo(() => activity.columns(threads, view, count), inputs);

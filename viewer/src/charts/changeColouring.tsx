@@ -1,7 +1,7 @@
 // The colours and words of a differential flame graph.
 import { formatAmount, formatShare } from "../format";
-import type { Measure } from "../model/measure";
-import { type Direction, EVERYTHING, treeOf } from "../model/tree";
+import type { Direction, Measure } from "../model/measure";
+import { EVERYTHING, treeOf } from "../model/tree";
 import { type Change, changesBetween, type Pairing } from "../model/treeChanges";
 import type { Facts } from "../page";
 import type { Colouring } from "./FlameGraph";

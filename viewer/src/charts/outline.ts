@@ -1,6 +1,6 @@
 // Which nodes of a call tree are open, and the rows that result.
-import type { Measure } from "../model/measure";
-import { type Direction, follow, pathTo, treeOf, type TreeNode } from "../model/tree";
+import type { Direction, Measure } from "../model/measure";
+import { follow, pathTo, treeOf, type TreeNode } from "../model/tree";
 
 /** The hottest path ends where less than this share of its first step is left, or at this length. */
 const LEAST_HOT_SHARE = 0.05;

@@ -2,9 +2,9 @@
 import type { JSX } from "preact";
 import { describeCost, formatShare } from "../format";
 import { wholeLabel } from "../labels";
-import type { Measure } from "../model/measure";
+import type { Direction, Measure } from "../model/measure";
 import { baseName, objectPath, sourcePath } from "../model/profile";
-import { type Direction, EVERYTHING, selfCost, type TreeNode } from "../model/tree";
+import { EVERYTHING, selfCost, type TreeNode } from "../model/tree";
 import { Notice } from "../parts/Notice";
 import { isFiltered } from "../state";
 import { fullName, labelOf } from "./boxes";

@@ -53,7 +53,7 @@ export function gatherCosts(
       placeOf(location).self[column] += cost;
       onCost?.(location, cost, column);
     }
-    for (const { location, callee, calls, cost } of measure.callees(functionId).flatMap((edge) => edge.sites)) {
+    for (const { location, callee, calls, cost } of measure.sites(functionId, "callees")) {
       const call = placeOf(location).callTo(callee, false);
       call.costs[column] += cost;
       if (!column && !Number.isNaN(calls)) call.calls = (call.calls || 0) + calls;

@@ -16,6 +16,7 @@ export interface Word {
 
 const { c, cpp, fortran, go, rust } = Prism.languages;
 const FIXED_FORM = { remark: { pattern: /^[c*].*/im, greedy: true, alias: "comment" }, ...fortran };
+const RUST = { ...rust, macro: { pattern: /\b\w+!(?!=)/, alias: "function" } };
 
 /** The C++ library's headers have no extension. */
 const GRAMMARS: [RegExp, Grammar][] = [
@@ -23,18 +24,19 @@ const GRAMMARS: [RegExp, Grammar][] = [
   [/\.(c|cc|cpp|cxx|c\+\+|cu|h|hh|hpp|hxx|inl|ipp|tcc)$|\/c\+\+\//i, cpp],
   [/\.(f|for|ftn|f77)$/i, FIXED_FORM],
   [/\.f(90|95|03|08|18|pp)$/i, fortran],
-  [/\.rs$/, rust],
+  [/\.rs$/, RUST],
   [/\.go$/, go],
 ];
+
+/** An end that is first shows that the lines began inside a comment. In the middle of a line it may be a glob's. */
+const COMMENT_MARK = /\/\*|\*\/(?=\s*$)/m;
 
 /** The words of each of some consecutive lines. */
 export function colourLines(path: string, lines: string[]): Word[][] {
   const grammar = GRAMMARS.find(([pattern]) => pattern.test(path))?.[1];
   if (!grammar) return lines.map((text) => [{ text, kind: "" }]);
   const text = lines.join("\n");
-  const commentEnd = text.indexOf("*/");
-  const startsInComment =
-    grammar !== fortran && grammar !== FIXED_FORM && commentEnd >= 0 && !text.slice(0, commentEnd).includes("/*");
+  const startsInComment = grammar !== fortran && grammar !== FIXED_FORM && COMMENT_MARK.exec(text)?.[0] === "*/";
   const result: Word[][] = [[]];
   const add = (stream: TokenStream, kind: string): void => {
     if (Array.isArray(stream)) stream.forEach((token) => add(token, kind));

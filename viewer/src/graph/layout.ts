@@ -56,7 +56,7 @@ function widthOf(text: string, font: string): number {
 function nameOf(measure: Measure, functionId: number): string {
   const whole = shortName(functionName(measure.profile, functionId)).replace(PARAMETERS, "");
   const [, unscoped] = splitScope(whole);
-  const bare = unscoped.replace(/ \[clone .*?\]/g, "");
+  const bare = unscoped.replace(/ \[clone .*?\]/g, "").replace(" [OpenMP region ", " [OMP ");
   const letters = [...([whole, unscoped].find((name) => name.length <= LONGEST_NAME) ?? bare)];
   if (letters.length > LONGEST_NAME) letters.splice(LONGEST_NAME / 2, letters.length - LONGEST_NAME + 1, "…");
   return letters.join("");
@@ -78,9 +78,9 @@ export function layOut(measure: Measure, { functions, edges }: Neighbourhood, is
   const graph = new Graph();
   graph.setGraph({
     rankdir: isDownward ? "TB" : "LR",
-    nodesep: 10,
+    nodesep: 8,
     edgesep: 8,
-    ranksep: 48,
+    ranksep: isDownward ? 48 : 32,
     marginx: 16,
     marginy: 16,
   });

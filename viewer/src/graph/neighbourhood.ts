@@ -1,6 +1,5 @@
 // The functions around a chosen one that are worth drawing, found from the costliest outward.
-import type { Edge, Measure } from "../model/measure";
-import type { Direction } from "../model/tree";
+import type { Direction, Edge, Measure } from "../model/measure";
 
 /** More than these can be neither read nor laid out at once. */
 export const MOST_NODES = 30;
@@ -32,16 +31,16 @@ export function neighbourhoodOf(measure: Measure, centre: number, limits: Limits
   const edges = new Map<string, Edge>();
   const keyOf = (edge: Edge): string => `${edge.caller} ${edge.callee}`;
   const expanded = { callers: new Set<number>(), callees: new Set<number>() };
-  const seen = new Map<string, Edge>();
+  const costless: Edge[] = [];
   const pending: Step[] = [];
   const expand = (id: number, direction: Direction, depth: number, shared: number): void => {
     if (depth >= limits[direction] || expanded[direction].has(id)) return;
     expanded[direction].add(id);
     const share = Math.min(1, shared / Math.abs(measure.inclusive[id])) || 0;
-    for (const edge of measure[direction](id)) {
-      const step = { edge, direction, depth: depth + 1, shared: Math.abs(edge.cost) * share };
-      seen.set(keyOf(edge), edge);
-      if (step.shared >= least) pending.push(step);
+    for (const edge of measure.edges(id, direction)) {
+      const part = Math.abs(edge.cost) * share;
+      if (!edge.cost) costless.push(edge);
+      if (part >= least) pending.push({ edge, direction, depth: depth + 1, shared: part });
     }
     pending.sort((left, right) => left.shared - right.shared || right.depth - left.depth);
   };
@@ -60,9 +59,9 @@ export function neighbourhoodOf(measure: Measure, centre: number, limits: Limits
     expand(id, step.direction, step.depth, step.shared);
   }
   // A recursive call has no cost of its own, so no limit on cost would let it in.
-  for (const [key, edge] of seen) {
-    if (edge.cost || edges.has(key) || !functions.has(edge.caller) || !functions.has(edge.callee)) continue;
-    if (edges.size < MOST_EDGES) edges.set(key, edge);
+  for (const edge of costless) {
+    if (!functions.has(edge.caller) || !functions.has(edge.callee) || edges.has(keyOf(edge))) continue;
+    if (edges.size < MOST_EDGES) edges.set(keyOf(edge), edge);
     else isCut = true;
   }
   return { functions: [...functions], edges: [...edges.values()], isCut };

@@ -5,8 +5,7 @@ import type { Layout, Point } from "./layout";
 
 const LEAST_SCALE = 0.1;
 const MOST_SCALE = 4;
-/** A graph that would need less than this to fit starts on its chosen function instead. */
-const LEGIBLE_SCALE = 0.75;
+const MOST_FITTED_SCALE = 1.1;
 const KEY_STEP = 60;
 const LEAST_DRAG = 4;
 export const ZOOM_STEP = 1.25;
@@ -16,23 +15,18 @@ interface View extends Point {
   scale: number;
 }
 
-function viewOf(layout: Layout, size: Size, leastScale: number): View {
-  const scale = Math.max(leastScale, Math.min(1.1, size.width / layout.width, size.height / layout.height));
-  const offset = (room: number, extent: number, centre: number): number =>
-    extent * scale <= room
-      ? (room - extent * scale) / 2
-      : Math.min(0, Math.max(room - extent * scale, room / 2 - centre * scale));
-  const [chosen] = layout.boxes;
-  return { scale, x: offset(size.width, layout.width, chosen.x), y: offset(size.height, layout.height, chosen.y) };
+function wholeView(layout: Layout, { width, height }: Size): View {
+  const scale = Math.min(MOST_FITTED_SCALE, width / layout.width, height / layout.height);
+  return { scale, x: (width - layout.width * scale) / 2, y: (height - layout.height * scale) / 2 };
 }
 
 export function usePanZoom(layout: Layout, size: Size) {
   const [moved, setMoved] = useState<{ layout: Layout; view: View }>();
-  const view = moved?.layout === layout ? moved.view : viewOf(layout, size, LEGIBLE_SCALE);
+  const view = moved?.layout === layout ? moved.view : wholeView(layout, size);
   const show = (next: View): void => setMoved({ layout, view: next });
   const grab = useRef<{ at: Point; view: View }>(null);
 
-  const fit = (): void => show(viewOf(layout, size, 0));
+  const fit = (): void => setMoved(undefined);
   const pan = (x: number, y: number): void => show({ ...view, x: view.x + x, y: view.y + y });
   const zoom = (factor: number, { x, y } = { x: size.width / 2, y: size.height / 2 }): void => {
     const scale = Math.min(MOST_SCALE, Math.max(LEAST_SCALE, view.scale * factor));

@@ -16,14 +16,28 @@ function durationsOf({ events, samples, strings }: Profile): Float64Array | null
   return samples.costs[timed.find((event) => strings[events.name[event]] === "wall") ?? timed[0]] ?? null;
 }
 
-/** Many short loops are compiled sooner than one long one. */
-const BATCH_ROWS = 4096;
+/** The samples of one thread, side by side: in the profile those of all threads are mixed. */
+interface Lane {
+  rows: Uint32Array;
+  time: Float64Array;
+  durations: Float64Array | null;
+  node: Uint32Array;
+  state: Uint8Array;
+}
 
-function chosenRows(thread: Uint32Array, isChosen: Uint8Array, first: number, batch: Uint32Array): Uint32Array {
-  const end = Math.min(thread.length, first + batch.length);
-  let count = 0;
-  for (let row = first; row < end; row++) if (isChosen[thread[row]]) batch[count++] = row;
-  return batch.subarray(0, count);
+interface KnownColumns {
+  key: string;
+  holds?: Uint8Array;
+  byLane: Map<Lane, Float64Array>;
+}
+
+function gather<Cells extends Float64Array | Uint32Array | Uint8Array>(
+  cells: Cells,
+  column: ArrayLike<number>,
+  rows: Uint32Array,
+): Cells {
+  for (let at = 0; at < rows.length; at++) cells[at] = column[rows[at]];
+  return cells;
 }
 
 class Columns {
@@ -32,7 +46,6 @@ class Columns {
   private readonly steps: Int32Array;
 
   constructor(
-    private readonly activity: Activity,
     private readonly view: Span,
     private readonly count: number,
     private readonly holds?: Uint8Array,
@@ -41,14 +54,11 @@ class Columns {
     this.steps = new Int32Array((count + 1) * STATE_COUNT);
   }
 
-  add(rows: Uint32Array): void {
+  add({ durations, node, state, time }: Lane): void {
     const { count, holds, steps, sums } = this;
-    const { durations } = this.activity;
-    const { node, state, time } = this.activity.profile.samples;
     const from = this.view[0];
     const scale = count / (this.view[1] - from);
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at];
+    for (let row = 0; row < time.length; row++) {
       if (holds && !holds[node[row]]) continue;
       const start = durations ? (time[row] - from) * scale : Math.floor((time[row] - from) * scale);
       const end = start + (durations ? durations[row] * scale : 1);
@@ -66,6 +76,10 @@ class Columns {
       steps[first]++;
       steps[last]--;
     }
+  }
+
+  addFinished(columns: Float64Array): void {
+    for (let at = 0; at < columns.length; at++) this.sums[at] += columns[at];
   }
 
   finish(): Float64Array {
@@ -89,8 +103,10 @@ export class Activity {
   readonly parts: { id: number; start: number }[];
   /** By state: 1 if a timed sample has it. */
   readonly hasState = new Uint8Array(STATE_COUNT);
-  private readonly byThread: Buckets;
-  private recent: { key: string; holds?: Uint8Array; columns: Float64Array }[] = [];
+  /** By thread id. */
+  private readonly lanes: Lane[];
+  /** The latest columns of each lane: of all its samples, and of those that `holds` chose. */
+  private readonly latest: Partial<Record<"all" | "held", KnownColumns>> = {};
 
   constructor(readonly profile: Profile) {
     const { samples, threads } = profile;
@@ -99,7 +115,17 @@ export class Activity {
     const isTimed = new Uint8Array(threads.length);
     const { part, state, thread, time } = samples;
     const { hasState } = this;
-    this.byThread = new Buckets(threads.length, thread.length, (row) => thread[row]);
+    const byThread = new Buckets(threads.length, thread.length, (row) => thread[row]);
+    this.lanes = Array.from({ length: threads.length }, (_item, id) => {
+      const rows = byThread.get(id);
+      return {
+        rows,
+        time: gather(new Float64Array(rows.length), time, rows),
+        durations: durations && gather(new Float64Array(rows.length), durations, rows),
+        node: gather(new Uint32Array(rows.length), samples.node, rows),
+        state: gather(new Uint8Array(rows.length), state, rows),
+      };
+    });
     let end = 0;
     for (let row = 0; row < time.length; row++) {
       const start = time[row];
@@ -129,30 +155,31 @@ export class Activity {
    * instant counts as a whole column. With `holds`, only the samples whose stack node has a 1 there count.
    */
   columns(threads: number[], view: Span, count: number, holds?: Uint8Array): Float64Array {
-    if (threads.length === 1) return this.sum(threads, view, count, holds);
-    // With one process, its track and the summary ask the same question one after the other.
-    const key = [...view, count, ...threads].join();
-    const known = this.recent.find((answer) => answer.key === key && answer.holds === holds);
-    if (known) return known.columns;
-    const columns = this.sum(threads, view, count, holds);
-    this.recent = [{ key, holds, columns }, ...this.recent.slice(0, 1)];
-    return columns;
+    const known = this.knownColumns(view, count, holds);
+    const total = new Columns(view, count, holds);
+    for (const id of threads) {
+      const lane = this.lanes[id];
+      // The summary and a thread's own track share its columns, if they are smaller than its samples.
+      if (lane.rows.length < count * STATE_COUNT) {
+        total.add(lane);
+        continue;
+      }
+      let columns = known.get(lane);
+      if (!columns) {
+        const own = new Columns(view, count, holds);
+        own.add(lane);
+        known.set(lane, (columns = own.finish()));
+      }
+      total.addFinished(columns);
+    }
+    return total.finish();
   }
 
-  private sum(threads: number[], view: Span, count: number, holds?: Uint8Array): Float64Array {
-    const columns = new Columns(this, view, count, holds);
-    if (threads.length === 1) {
-      columns.add(this.byThread.get(threads[0]));
-      return columns.finish();
-    }
-    // Reading all samples in order is faster than jumping among them, thread by thread.
-    const isChosen = new Uint8Array(this.profile.threads.length);
-    for (const id of threads) isChosen[id] = 1;
-    const { thread } = this.profile.samples;
-    const batch = new Uint32Array(BATCH_ROWS);
-    for (let first = 0; first < thread.length; first += BATCH_ROWS)
-      columns.add(chosenRows(thread, isChosen, first, batch));
-    return columns.finish();
+  private knownColumns(view: Span, count: number, holds?: Uint8Array): Map<Lane, Float64Array> {
+    const [kind, key] = [holds ? "held" : "all", [...view, count].join()] as const;
+    let known = this.latest[kind];
+    if (known?.key !== key || known.holds !== holds) known = this.latest[kind] = { key, holds, byLane: new Map() };
+    return known.byLane;
   }
 
   /** The sample of a thread that covers a time, or else the nearest one within `reach`; -1 if there is none. */
@@ -160,7 +187,7 @@ export class Activity {
     const { time } = this.profile.samples;
     let best = -1;
     let least = reach;
-    for (const row of this.byThread.get(thread)) {
+    for (const row of this.lanes[thread].rows) {
       const distance = Math.max(time[row] - moment, moment - time[row] - (this.durations?.[row] || 0), 0);
       if (distance < least) [best, least] = [row, distance];
     }

@@ -45,7 +45,7 @@ function figuresOf(measure: Measure, leader: number, members: number[]): Figures
     calls: sumOf(measure.scope.calls()),
   };
   if (members.length === 1) return figures;
-  for (const { caller, callee, cost, calls } of members.flatMap((id) => measure.callers(id))) {
+  for (const { caller, callee, cost, calls } of members.flatMap((id) => measure.edges(id, "callers"))) {
     if (caller === callee || !members.includes(caller)) continue;
     figures.inclusive -= cost;
     if (callee !== leader) figures.calls -= calls || 0;

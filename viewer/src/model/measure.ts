@@ -7,23 +7,26 @@ import type { Costs, Profile } from "./profile";
 import type { Scope } from "./scope";
 import { stacksOf } from "./stacks";
 
-/** The calls from one location to one function. `calls` is NaN where they were not counted. */
-export interface CallSite {
-  location: number;
+/** The calls from one function to another. `calls` is NaN where they were not counted. */
+export interface Edge {
   caller: number;
   callee: number;
   calls: number;
   cost: number;
 }
 
-/** The same over all of a caller's locations. */
-export interface Edge extends Omit<CallSite, "location"> {
-  sites: CallSite[];
+/** The same for one of the caller's locations. */
+export interface CallSite extends Edge {
+  location: number;
 }
 
+export type Direction = "callees" | "callers";
+
+type CallVisitor = (location: number, callee: number, count: number, cost: number) => void;
+
 const callIndexOf = memo(({ calls, functions, locations }: Profile) => ({
-  from: new Buckets(functions.length, calls.length, (row) => locations.function[calls.site[row]]),
-  to: new Buckets(functions.length, calls.length, (row) => locations.function[calls.target[row]]),
+  callees: new Buckets(functions.length, calls.length, (row) => locations.function[calls.site[row]]),
+  callers: new Buckets(functions.length, calls.length, (row) => locations.function[calls.target[row]]),
 }));
 
 const locationIndexOf = memo(
@@ -31,8 +34,12 @@ const locationIndexOf = memo(
     new Buckets(functions.length, locations.length, (id) => locations.function[id]),
 );
 
-function addCounts(left: number, right: number): number {
+export function addCounts(left: number, right: number): number {
   return Number.isNaN(left) ? right : left + (right || 0);
+}
+
+function compareEdges(left: Edge, right: Edge): number {
+  return right.cost - left.cost || (right.calls || 0) - (left.calls || 0);
 }
 
 /** Gives the sum of the costs' sizes. */
@@ -67,6 +74,7 @@ export class Measure {
   readonly total: number;
   /** What 100% is: the total, unless some costs are negative. */
   readonly whole: number;
+  private readonly knownEdges = { callees: new Map<number, Edge[]>(), callers: new Map<number, Edge[]>() };
 
   constructor(
     readonly scope: Scope,
@@ -125,46 +133,60 @@ export class Measure {
     return locationIndexOf(this.profile).get(functionId);
   }
 
-  /** The costliest first. Both take time that follows the function's own calls. */
-  callers(functionId: number): Edge[] {
-    return this.edges(callIndexOf(this.profile).to.get(functionId), stacksOf(this.profile).byFunction.get(functionId));
+  /** The costliest first. It takes time that follows the function's own calls. */
+  edges(functionId: number, direction: Direction): readonly Edge[] {
+    const known = this.knownEdges[direction];
+    const edges = known.get(functionId) ?? this.sumEdges(functionId, direction);
+    known.set(functionId, edges);
+    return edges;
   }
 
-  callees(functionId: number): Edge[] {
-    const stacks = stacksOf(this.profile);
-    const nodes: number[] = [];
-    for (const node of stacks.byFunction.get(functionId))
-      for (const child of stacks.children.get(node)) nodes.push(child);
-    return this.edges(callIndexOf(this.profile).from.get(functionId), nodes);
-  }
-
-  private edges(callRows: Iterable<number>, calleeNodes: Iterable<number>): Edge[] {
-    const { calls, functions, locations, nodes } = this.profile;
-    const sites = new Map<number, CallSite>();
+  private sumEdges(functionId: number, direction: Direction): Edge[] {
     const edges = new Map<number, Edge>();
-    const add = (location: number, callee: number, count: number, cost: number): void => {
-      const caller = locations.function[location];
-      const edge = edges.get(caller * functions.length + callee) ?? { caller, callee, calls: NaN, cost: 0, sites: [] };
-      edges.set(caller * functions.length + callee, edge);
-      let site = sites.get(location * functions.length + callee);
-      if (!site) {
-        sites.set(location * functions.length + callee, (site = { location, caller, callee, calls: NaN, cost: 0 }));
-        edge.sites.push(site);
-      }
-      for (const sum of [site, edge]) {
-        sum.calls = addCounts(sum.calls, count);
-        sum.cost = Math.min(sum.cost + cost, this.whole);
-      }
-    };
-    for (const row of callRows)
+    this.visitCalls(functionId, direction, (location, callee, count, cost) => {
+      const caller = this.profile.locations.function[location];
+      const other = direction === "callers" ? caller : callee;
+      let edge = edges.get(other);
+      if (!edge) edges.set(other, (edge = { caller, callee, calls: NaN, cost: 0 }));
+      this.addCall(edge, count, cost);
+    });
+    return [...edges.values()].sort(compareEdges);
+  }
+
+  /** The costliest first. */
+  sites(functionId: number, direction: Direction): CallSite[] {
+    const { functions, locations } = this.profile;
+    const sites = new Map<number, CallSite>();
+    this.visitCalls(functionId, direction, (location, callee, count, cost) => {
+      const key = location * functions.length + callee;
+      let site = sites.get(key);
+      if (!site)
+        sites.set(key, (site = { location, caller: locations.function[location], callee, calls: NaN, cost: 0 }));
+      this.addCall(site, count, cost);
+    });
+    return [...sites.values()].sort(compareEdges);
+  }
+
+  private addCall(sum: Edge, count: number, cost: number): void {
+    sum.calls = addCounts(sum.calls, count);
+    sum.cost = Math.min(sum.cost + cost, this.whole);
+  }
+
+  private visitCalls(functionId: number, direction: Direction, visit: CallVisitor): void {
+    const { calls, locations, nodes } = this.profile;
+    for (const row of callIndexOf(this.profile)[direction].get(functionId))
       if (this.scope.includes(calls, row))
-        add(calls.site[row], locations.function[calls.target[row]], calls.count[row], this.costOf(calls, row));
-    const stacks = stacksOf(this.profile);
-    for (const node of calleeNodes) {
+        visit(calls.site[row], locations.function[calls.target[row]], calls.count[row], this.costOf(calls, row));
+
+    const { byFunction, children, functionOf, isOutermost } = stacksOf(this.profile);
+    const visitCallOf = (node: number): void => {
       const cost = this.nodeInclusive[node];
       if (cost && nodes.parent[node])
-        add(nodes.location[nodes.parent[node]], stacks.functionOf[node], NaN, stacks.isOutermost[node] ? cost : 0);
+        visit(nodes.location[nodes.parent[node]], functionOf[node], NaN, isOutermost[node] ? cost : 0);
+    };
+    for (const node of byFunction.get(functionId)) {
+      if (direction === "callers") visitCallOf(node);
+      else for (let at = children.starts[node]; at < children.starts[node + 1]; at++) visitCallOf(children.rows[at]);
     }
-    return [...edges.values()].sort((left, right) => right.cost - left.cost || (right.calls || 0) - (left.calls || 0));
   }
 }

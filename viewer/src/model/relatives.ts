@@ -1,7 +1,7 @@
 // A function's transitive callers and callees, with the cost that it shares with each. Exact only from stacks.
-import type { Measure } from "./measure";
+import type { Direction, Measure } from "./measure";
 import { stacksOf } from "./stacks";
-import { type Direction, treeOf } from "./tree";
+import { treeOf } from "./tree";
 
 export interface Relative {
   functionId: number;

@@ -22,15 +22,22 @@ interface Facts {
   part: Uint32Array;
 }
 
+function isSamePart({ parts }: Profile, left: number, right: number): boolean {
+  return parts.number[left] === parts.number[right] && parts.label[left] === parts.label[right];
+}
+
 export class Scope {
   /** By thread id: 1 if it passes. */
   readonly threads: Uint8Array;
+  /** By part id. A part stands for those of its number and label in every run, such as each rank's. */
+  readonly parts: Uint8Array;
 
   constructor(
     readonly profile: Profile,
     readonly filter: Filter,
   ) {
-    const { processes } = profile;
+    const { parts, processes } = profile;
+    this.parts = Uint8Array.from(parts.number, (_number, id) => Number(isSamePart(profile, id, filter.part ?? id)));
     this.threads = Uint8Array.from(profile.threads.process, (process, thread) =>
       Number(
         (filter.thread ?? thread) === thread &&
@@ -43,7 +50,7 @@ export class Scope {
   readonly measure = memo((event: CostEvent) => new Measure(this, event));
 
   includes(facts: Facts, row: number): boolean {
-    return this.threads[facts.thread[row]] === 1 && (this.filter.part ?? facts.part[row]) === facts.part[row];
+    return this.threads[facts.thread[row]] === 1 && this.parts[facts.part[row]] === 1;
   }
 
   /** How long each sample lasts, in nanoseconds; null if samples are instants. */
@@ -56,13 +63,13 @@ export class Scope {
    * A single sample of a running thread goes by its start, as in reports. */
   readonly sampleShares = lazy(() => {
     const { count, part, state, thread, time } = this.profile.samples;
-    const { threads } = this;
+    const { parts, threads } = this;
     const durations = this.durations();
-    const { part: chosenPart, time: range } = this.filter;
+    const range = this.filter.time;
     const [from, to] = range ?? [0, 0];
     const shares = new Float64Array(time.length);
     for (let row = 0; row < shares.length; row++) {
-      if (!threads[thread[row]] || (chosenPart !== null && part[row] !== chosenPart)) continue;
+      if (!threads[thread[row]] || !parts[part[row]]) continue;
       if (!range) {
         shares[row] = 1;
         continue;

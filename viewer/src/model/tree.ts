@@ -1,6 +1,6 @@
 // Call trees by function, grown only where they are looked at. From stacks they are exact. From edges they are
 // estimates, which divide a function's cost among its callers in the same proportions on every path.
-import type { Edge, Measure } from "./measure";
+import type { Direction, Measure } from "./measure";
 import { lazy, memo } from "./memo";
 import type { Profile } from "./profile";
 import { stacksOf } from "./stacks";
@@ -19,8 +19,6 @@ export interface TreeNode {
   /** The costliest first. What they leave of the cost is the node's own, or in an inverted tree has no caller. */
   children: () => TreeNode[];
 }
-
-export type Direction = "callees" | "callers";
 
 function createNode(
   functionId: number,
@@ -146,18 +144,6 @@ function exactRoot(measure: Measure, functionId: number, direction: Direction): 
   return createNode(EVERYTHING, null, measure.total, (root) => groupByFunction(measure, root, direction, leaves));
 }
 
-const knownEdges = memo<Measure, Record<Direction, Map<number, Edge[]>>>(() => ({
-  callees: new Map(),
-  callers: new Map(),
-}));
-
-function edgesOf(measure: Measure, functionId: number, direction: Direction): Edge[] {
-  const known = knownEdges(measure)[direction];
-  const edges = known.get(functionId) ?? measure[direction](functionId);
-  known.set(functionId, edges);
-  return edges;
-}
-
 /** One estimated tree. Only a function that has been grown somewhere in it can be on a node's path. */
 interface Estimate {
   measure: Measure;
@@ -171,9 +157,9 @@ function estimatedNode(estimate: Estimate, functionId: number, parent: TreeNode 
     grown.add(functionId);
     const path = lazy(() => new Set(pathTo(node).map((step) => step.functionId)));
     const end = direction === "callees" ? "callee" : "caller";
-    const edges = edgesOf(measure, functionId, direction).filter(
-      (edge) => edge.cost > 0 && !(grown.has(edge[end]) && path().has(edge[end])),
-    );
+    const edges = measure
+      .edges(functionId, direction)
+      .filter((edge) => edge.cost > 0 && !(grown.has(edge[end]) && path().has(edge[end])));
     // Under recursion the edges can add up to more than their function.
     const whole = Math.max(
       measure.inclusive[functionId],

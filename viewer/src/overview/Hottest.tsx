@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { hueOf } from "../format";
-import { threadLabel, wholeLabel } from "../labels";
+import { rankedThreadLabel, wholeLabel } from "../labels";
 import { baseName } from "../model/profile";
 import { CostCell } from "../parts/CostCell";
 import { FunctionName } from "../parts/FunctionName";
@@ -92,7 +92,7 @@ export function Threads(): JSX.Element | null {
   if (shares.length < 2 && chosen === null) return null;
   const line = ({ id, cost }: Share): JSX.Element => (
     <Line key={id} isCurrent={id === chosen} onClick={() => filters.thread.go(id === chosen ? null : id)}>
-      <span class="clipped">{threadLabel(profile.value, id)}</span>
+      <span class="clipped">{rankedThreadLabel(profile.value, id)}</span>
       <CostCell measure={measure.value} cost={cost} />
     </Line>
   );

@@ -9,6 +9,7 @@ import { Card, Line, Some } from "./Card";
 import { timesByState } from "./summary";
 
 const STATE_TITLES: Record<string, string | undefined> = {
+  unknown: "in an unknown state",
   user: "running its own code",
   kernel: "running in the kernel",
   "run queue": "ready, but no CPU was free",

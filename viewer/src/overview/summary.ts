@@ -36,14 +36,14 @@ export const costsByThread = memo((measure: Measure) => {
   return ranked(costs);
 });
 
-/** Nanoseconds of all threads, by state. Empty unless wall time was recorded. */
+/** Nanoseconds of all threads, by state. Empty unless wall time and states were recorded. */
 export const timesByState = memo((scope: Scope) => {
   const { samples } = scope.profile;
   const [durations, shares] = [scope.durations(), scope.sampleShares()];
   const times = new Float64Array(STATE_NAMES.length);
   for (let row = 0; durations && row < samples.length; row++)
     times[samples.state[row]] += shares[row] * (durations[row] || 0);
-  return times[0] ? [] : ranked(times).sort((left, right) => left.id - right.id);
+  return times.some((time, state) => state && time) ? ranked(times).sort((left, right) => left.id - right.id) : [];
 });
 
 const LEAST_HOT_SHARE = 0.05;

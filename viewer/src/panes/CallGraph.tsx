@@ -5,7 +5,7 @@ import { choiceSetting, flagSetting, type Setting } from "../address";
 import { denominator } from "../code/CodeList";
 import { Drawing } from "../graph/Drawing";
 import { layOut } from "../graph/layout";
-import { neighbourhoodOf } from "../graph/neighbourhood";
+import { type Limits, neighbourhoodOf } from "../graph/neighbourhood";
 import { saveSvg } from "../graph/save";
 import { usePanZoom, ZOOM_STEP } from "../graph/usePanZoom";
 import { Notice } from "../parts/Notice";
@@ -45,14 +45,19 @@ function depthOf({ value }: Setting<string>): number {
   return value === "all" ? Infinity : +value;
 }
 
+function chosenLimits(): Limits {
+  return { callers: depthOf(callerDepth), callees: depthOf(calleeDepth), leastShare: +leastPercent.value / 100 };
+}
+
+/** Sums the edges around the selection, and runs the layout, which is slowest the first time. */
+export function rehearseGraph(): void {
+  layOut(measure.value, neighbourhoodOf(measure.value, selected.value, chosenLimits()), isDownward.value);
+}
+
 export function CallGraph(): JSX.Element {
   const shown = measure.value;
   const id = selected.value;
-  const limits = {
-    callers: depthOf(callerDepth),
-    callees: depthOf(calleeDepth),
-    leastShare: +leastPercent.value / 100,
-  };
+  const limits = chosenLimits();
   const around = useMemo(() => neighbourhoodOf(shown, id, limits), [shown, id, ...Object.values(limits)]);
   const layout = useMemo(
     () => layOut(shown, around, isDownward.value),
@@ -60,7 +65,8 @@ export function CallGraph(): JSX.Element {
   );
   const drawing = useMemo(() => <Drawing measure={shown} layout={layout} />, [layout]);
   const surface = useRef<HTMLDivElement>(null);
-  const { transform, fit, zoom, handlers } = usePanZoom(layout, useSize(surface));
+  const size = useSize(surface);
+  const { transform, fit, zoom, handlers } = usePanZoom(layout, size);
   const save = (): void => {
     const element = surface.current?.querySelector(".graph-drawing");
     if (element) saveSvg(element, layout, `Inclusive and self cost. ${denominator(shown)}.`);
@@ -93,9 +99,7 @@ export function CallGraph(): JSX.Element {
           tabIndex={0}
           {...handlers}
         >
-          <svg>
-            <g transform={transform}>{drawing}</g>
-          </svg>
+          <svg>{size.width > 0 && <g transform={transform}>{drawing}</g>}</svg>
         </div>
         {around.isCut && (
           <span class="graph-note">

@@ -4,9 +4,8 @@ import { choiceSetting, textSetting } from "../address";
 import { formatAmount, formatCount, formatShare } from "../format";
 import { locationLabel, wholeLabel } from "../labels";
 import type { CostEvent } from "../model/events";
-import type { Measure } from "../model/measure";
+import { addCounts, type Direction, type Edge, type Measure } from "../model/measure";
 import { relativesOf } from "../model/relatives";
-import type { Direction } from "../model/tree";
 import { callsColumns, type Column, costColumn, nameColumn, objectColumn } from "../parts/columns";
 import { FunctionName } from "../parts/FunctionName";
 import { Notice } from "../parts/Notice";
@@ -32,28 +31,37 @@ interface Row {
   sites: number[];
 }
 
+function relativeOf(edge: Edge, direction: Direction): number {
+  return direction === "callers" ? edge.caller : edge.callee;
+}
+
+/** A row for each relative and source line. */
+function lineRowsOf(costs: Measure, id: number, direction: Direction): Row[] {
+  const { file, line } = costs.profile.locations;
+  const byLine = new Map<string, Row>();
+  for (const site of costs.sites(id, direction)) {
+    const { location, cost, calls } = site;
+    const functionId = relativeOf(site, direction);
+    const key = `${functionId}:${file[location]}:${line[location]}`;
+    const row = byLine.get(key);
+    if (!row) byLine.set(key, { functionId, cost, calls, distance: 1, sites: [location] });
+    else Object.assign(row, { cost: row.cost + cost, calls: addCounts(row.calls, calls) });
+  }
+  return [...byLine.values()];
+}
+
 function rowsOf(costs: Measure, id: number, direction: Direction): Row[] {
   if (reach.value === "all")
     return relativesOf(costs, id, direction).map((relative) => ({ ...relative, calls: NaN, sites: [] }));
-  return costs[direction](id).flatMap((edge) => {
-    const functionId = direction === "callers" ? edge.caller : edge.callee;
-    const byLine = new Map<string, Row>();
-    for (const { location, cost, calls } of edge.sites.toSorted((left, right) => right.cost - left.cost)) {
-      const { file, line } = costs.profile.locations;
-      const key = `${file[location]}:${line[location]}`;
-      const row = byLine.get(key);
-      if (!row) byLine.set(key, { functionId, cost, calls, distance: 1, sites: [location] });
-      else
-        Object.assign(row, {
-          cost: row.cost + cost,
-          calls: Number.isNaN(row.calls) ? calls : row.calls + (calls || 0),
-        });
-    }
-    const lines = [...byLine.values()];
-    return reach.value === "sites"
-      ? lines
-      : { ...edge, functionId, distance: 1, sites: lines.map(({ sites }) => sites[0]) };
-  });
+  const lines = lineRowsOf(costs, id, direction);
+  if (reach.value === "sites") return lines;
+  const rows = new Map<number, Row>();
+  for (const edge of costs.edges(id, direction)) {
+    const functionId = relativeOf(edge, direction);
+    rows.set(functionId, { functionId, cost: edge.cost, calls: edge.calls, distance: 1, sites: [] });
+  }
+  for (const { functionId, sites } of lines) rows.get(functionId)?.sites.push(sites[0]);
+  return [...rows.values()];
 }
 
 function siteColumn({ profile }: Measure): Column<Row> {

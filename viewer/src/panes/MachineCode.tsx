@@ -170,7 +170,8 @@ function reasonForNoCode(index: CodeIndex | null, profile: Profile, functionId: 
   if (index.listings[functionId] !== -1) return "The profile has no costs at any address of this function.";
   return (
     <>
-      A page holds {formatCount(index.mostInstructions)} instructions, of the costliest functions. See this one with{" "}
+      It was left out to keep the page small: costlier functions filled the limit of{" "}
+      {formatCount(index.mostInstructions)} instructions. To see it, give the profile to{" "}
       <AnnotateCommand name={profile.strings[profile.functions.name[functionId]]}>--asm</AnnotateCommand>
     </>
   );

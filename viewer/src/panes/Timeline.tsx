@@ -1,10 +1,10 @@
-import { effect } from "@preact/signals";
+import { computed } from "@preact/signals";
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { formatMoment, lengthOf } from "../charts/timeAxis";
 import { Legend, SampleFacts } from "../charts/timelineText";
 import { TimeMarks } from "../charts/TimeMarks";
-import { Track } from "../charts/Track";
+import { columnCount, Track } from "../charts/Track";
 import { type TimeControls, useTimeControls } from "../charts/useTimeControls";
 import "../charts/charts.css";
 import { formatCount, formatTime } from "../format";
@@ -32,20 +32,6 @@ const HEIGHTS = { shared: 400, least: 24, most: 44 };
 /** The tooltip finds a sample this many pixels away. */
 const REACH = 2;
 
-const INDEX_AFTER_MILLISECONDS = 200;
-
-/** One pass over the samples also has the browser compile the loops that the tracks will run. */
-function prepare(activity: Activity): void {
-  activity.columns(activity.threads, activity.span, 1);
-}
-
-// Indexing a million samples would be felt in the click that opens the pane, so it follows the first screen.
-effect(() => {
-  const shown = profile.value;
-  const timer = shown && setTimeout(() => prepare(activityOf(shown)), INDEX_AFTER_MILLISECONDS);
-  return () => clearTimeout(timer);
-});
-
 const linesOf = memo(({ profile, threads }: Activity): Line[] => {
   const byProcess = new Map<number, number[]>();
   for (const thread of threads) {
@@ -61,6 +47,13 @@ const linesOf = memo(({ profile, threads }: Activity): Line[] => {
   ]);
 });
 
+/** By stack node: 1 where the selected function is on the stack. */
+const holdsSelected = computed(() => {
+  const isSelected = new Uint8Array(profile.value.functions.length);
+  isSelected[selected.value] = 1;
+  return stacksOf(profile.value).holding(isSelected);
+});
+
 function toggleFilter({ kind, id }: Line): void {
   const isChosen = filters[kind].value === id;
   // Other filters on threads could leave nothing.
@@ -70,9 +63,7 @@ function toggleFilter({ kind, id }: Line): void {
 
 function LineLabel({ line }: { line: Line }): JSX.Element {
   const { kind, id } = line;
-  const { has_rank, rank } = profile.value.processes;
-  const prefix = kind === "process" && has_rank[id] ? `Rank ${rank[id]}: ` : "";
-  const label = prefix + (kind === "thread" ? threadLabel : processLabel)(profile.value, id);
+  const label = (kind === "thread" ? threadLabel : processLabel)(profile.value, id);
   return (
     <button
       class={`timeline-label clipped ${kind}`}
@@ -125,15 +116,10 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
   const [current, setCurrent] = useState(-1);
   const [pointer, setPointer] = useState<{ x: number; y: number; thread: number }>();
 
-  const holds = useMemo(() => {
-    const isSelected = new Uint8Array(activity.profile.functions.length);
-    isSelected[selected.value] = 1;
-    return stacksOf(activity.profile).holding(isSelected);
-  }, [activity, selected.value]);
   const lines = linesOf(activity);
   const passes = (thread: number): boolean => scope.value.threads[thread] === 1;
   const passing = activity.threads.filter(passes);
-  const track = { activity, view, width, holds };
+  const track = { activity, view, holds: holdsSelected.value };
 
   const onPointerMove = (event: PointerEvent): void => {
     controls.onPointerMove(event);
@@ -169,7 +155,7 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
               {passing.length < activity.threads.length && " chosen"}
             </div>
           </span>
-          {width > 0 && <Track {...track} threads={passing} isSummary />}
+          <Track {...track} threads={passing} isSummary />
         </div>
         <VirtualList
           label="Threads"
@@ -183,7 +169,7 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
           row={(index) => (
             <div class="timeline-line" role="gridcell" {...{ [`data-${lines[index].kind}`]: lines[index].id }}>
               <LineLabel line={lines[index]} />
-              {lines[index].kind === "thread" && width > 0 && <Track {...track} threads={lines[index].threads} />}
+              {lines[index].kind === "thread" && <Track {...track} threads={lines[index].threads} />}
             </div>
           )}
         />
@@ -206,6 +192,13 @@ function Tracks({ activity }: { activity: Activity }): JSX.Element {
       )}
     </div>
   );
+}
+
+/** Indexes the samples, and sums the columns of the whole run. */
+export function rehearseTimeline(): void {
+  const activity = activityOf(profile.value);
+  for (const holds of [undefined, holdsSelected.value])
+    activity.columns(activity.threads, activity.span, columnCount(), holds);
 }
 
 export function Timeline(): JSX.Element {

@@ -12,7 +12,7 @@ export function FunctionName({ profile, id }: { profile: Profile; id: number }):
   return (
     <span class="function-name" title={`${name}\n${objectPath(profile, id)}`.trim()}>
       <i class="swatch" style={{ "--hue": hueOf(profile, id) }} />
-      {scope && <span class="scope">{scope}</span>}
+      {scope && <span class={scope.length > "a::".length ? "scope" : "scope brief"}>{scope}</span>}
       <span>{rest}</span>
       {note && <span class="note">{note}</span>}
     </span>

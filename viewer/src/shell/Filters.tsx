@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { formatTime } from "../format";
-import { partLabel, processLabel, threadLabel } from "../labels";
+import { partLabel, processLabel, rankedThreadLabel } from "../labels";
 import { memo } from "../model/memo";
 import type { Profile } from "../model/profile";
+import { NO_FILTER, Scope } from "../model/scope";
 import { filters, profile } from "../state";
 
 /** Only threads and parts that have facts are worth choosing. */
@@ -26,6 +27,7 @@ function Filter({ name, all, ids, labelOf }: Props): JSX.Element | null {
   if (ids.length < 2 && chosen === null) return null;
   const choose = (text: string): void => {
     if (name === "process" || name === "rank") filters.thread.go(null);
+    if (name === "rank") filters.process.go(null);
     filters[name].go(text ? Number(text) : null);
   };
   return (
@@ -52,10 +54,11 @@ export function Filters(): JSX.Element {
   const used = usedIn(shown);
   const processIds = [...new Set(used.threads.map((id) => threads.process[id]))];
   const ranks = [...new Set(processIds.filter((id) => processes.has_rank[id]).map((id) => processes.rank[id]))];
-  const isChosen = (process: number): boolean =>
-    (filters.process.value ?? process) === process &&
-    (filters.rank.value ?? processes.rank[process]) === processes.rank[process];
-  const threadIds = used.threads.filter((id) => isChosen(threads.process[id]));
+  const processScope = new Scope(shown, { ...NO_FILTER, process: filters.process.value, rank: filters.rank.value });
+  const threadIds = used.threads.filter((id) => processScope.threads[id]);
+  const partIds = new Map(used.parts.map((id) => [partLabel(shown, id), id]));
+  if (filters.part.value !== null && used.parts.includes(filters.part.value))
+    partIds.set(partLabel(shown, filters.part.value), filters.part.value);
   const time = filters.time.value;
   return (
     <>
@@ -69,12 +72,12 @@ export function Filters(): JSX.Element {
         <Filter name="process" all="All processes" ids={processIds} labelOf={(id) => processLabel(shown, id)} />
       )}
       {(used.threads.length > processIds.length || filters.thread.value !== null) && (
-        <Filter name="thread" all="All threads" ids={threadIds} labelOf={(id) => threadLabel(shown, id)} />
+        <Filter name="thread" all="All threads" ids={threadIds} labelOf={(id) => rankedThreadLabel(shown, id)} />
       )}
       <Filter
         name="part"
         all="All parts"
-        ids={used.parts}
+        ids={[...partIds.values()]}
         labelOf={(id) => (id ? `Part ${partLabel(shown, id)}` : "(no part)")}
       />
       {time && (
