@@ -2,17 +2,40 @@
 #include "collect/exact/count.h"
 #include "cli/run.h"
 
-static const struct option_spec options[] = {OUTPUT_OPTION, QUIET_OPTION, {0}};
+enum { KEY_PAUSED = FIRST_LONG_ONLY_KEY, KEY_UNINSTRUMENTED, KEY_ONLY, KEY_REPEATABLE };
+
+static const struct option_spec options[] = {
+    OUTPUT_OPTION,
+    QUIET_OPTION,
+    {KEY_ONLY, "only", "FUNCTION", "count only inside this function; takes * and ?, and may be repeated"},
+    {KEY_PAUSED, "paused", NULL, "start with collection off, until TACHO_TOGGLE_COLLECT or 'tacho control PID resume'"},
+    {KEY_UNINSTRUMENTED, "uninstrumented", NULL,
+     "run at nearly full speed until TACHO_START_INSTRUMENTATION or a resume"},
+    {KEY_REPEATABLE, "repeatable", NULL,
+     "fix addresses, random bytes and the processor's features, so that counts repeat"},
+    {0},
+};
 
 static int run_count(struct arguments *arguments) {
     struct count_request request = {0};
+    CLEANUP_ARRAY ARRAY(const char *) only = {0};
     bool quiet = false;
     for (int key; (key = next_option(arguments));) {
         if (key == 'o')
             request.output = arguments->value;
         else if (key == 'q')
             quiet = true;
+        else if (key == KEY_ONLY)
+            array_push(&only, arguments->value);
+        else if (key == KEY_PAUSED)
+            request.is_paused = true;
+        else if (key == KEY_UNINSTRUMENTED)
+            request.is_uninstrumented = true;
+        else if (key == KEY_REPEATABLE)
+            request.is_repeatable = true;
     }
+    request.only = only.items;
+    request.only_count = only.count;
     if (!arguments->word_count)
         usage_error(arguments, "name a command to run");
     request.command = arguments->words;

@@ -56,6 +56,12 @@ static struct error *supervise(struct server *server, struct child *child, int c
     return destination_finish(server->destination, profile);
 }
 
+static struct engine_settings settings_of(const struct count_request *request) {
+    uint32_t resumed = ENGINE_INSTRUMENTS | (request->only_count ? 0 : ENGINE_COLLECTS);
+    uint32_t off = (request->is_paused ? ENGINE_COLLECTS : 0) | (request->is_uninstrumented ? ENGINE_INSTRUMENTS : 0);
+    return (struct engine_settings){resumed & ~off, resumed, request->is_repeatable};
+}
+
 struct error *count_command_run(const struct count_request *request, struct run_result *result) {
     *result = (struct run_result){.error_status = EXIT_NOT_FOUND};
     CLEANUP_FREE char *path = NULL;
@@ -65,6 +71,7 @@ struct error *count_command_run(const struct count_request *request, struct run_
     TRY(check_engine_limits());
     CLEANUP_ENGINE_FILES struct engine_files files;
     TRY(engine_files_init(&files));
+    files.is_repeatable = request->is_repeatable;
     struct launch launch = {.files = &files, .path = path, .arguments = request->command};
     int channel;
     TRY(wire_create(&channel, &launch.channel));
@@ -81,7 +88,9 @@ struct error *count_command_run(const struct count_request *request, struct run_
     catalog_init(&catalog);
     CLEANUP(harvest_deinit) struct harvest harvest;
     harvest_init(&harvest, result->profile, run, &catalog, child.pid);
-    struct server server = {&files, &catalog, &harvest, .destination = &destination};
+    CLEANUP(choice_deinit) struct choice choice;
+    choice_init(&choice, request->only, request->only_count);
+    struct server server = {&files, &catalog, &harvest, &destination, &choice, .settings = settings_of(request)};
     struct error *error = supervise(&server, &child, channel, result);
     notices_deinit(&server.notices);
     return error;

@@ -5,7 +5,10 @@
 
 struct count_request {
     char *const *command;
-    const char *output; /* a pattern, or NULL */
+    const char *output;      /* a pattern, or NULL */
+    const char *const *only; /* patterns of functions */
+    size_t only_count;
+    bool is_paused, is_uninstrumented, is_repeatable;
 };
 
 MUST_CHECK struct error *count_command_run(const struct count_request *request, struct run_result *result);

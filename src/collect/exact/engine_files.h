@@ -1,6 +1,7 @@
 /* What it takes to start an engine. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -10,6 +11,7 @@
 /* Kept open, so that a child in another root or with another user can start too. */
 struct engine_files {
     int engine, decoder;
+    bool is_repeatable;
 };
 
 MUST_CHECK struct error *engine_files_init(struct engine_files *files);

@@ -21,7 +21,7 @@ static void release_log(struct code_log *log) {
 
 struct error *image_create(const struct image *parent, const char *command, uint64_t capacity, int *log_file,
                            struct image **created) {
-    const void *view;
+    void *view;
     TRY(memory_file_create("tacho-log", engine_log_size(capacity), log_file, &view));
     struct code_log *log = must_malloc(sizeof *log);
     *log = (struct code_log){.shared = view, .capacity = capacity, .references = 1};
@@ -47,7 +47,7 @@ void image_destroy(struct image *image) {
 }
 
 struct error *image_add_thread(struct image *image, int *counter_file) {
-    const void *view;
+    void *view;
     TRY(memory_file_create("tacho-counters", engine_counter_file_size(image->log->capacity), counter_file, &view));
     pthread_mutex_lock(&image->lock);
     array_push(&image->threads, view);

@@ -12,7 +12,7 @@
 
 /* A forked child's log goes on from its parent's, which is kept for as long as any child needs it. */
 struct code_log {
-    const struct engine_log *shared;
+    struct engine_log *shared;
     struct code_log *parent;
     uint64_t first_record;
     uint64_t capacity;

@@ -10,11 +10,11 @@ static struct error *failure(int *fd) {
     return error;
 }
 
-struct error *memory_file_create(const char *name, size_t size, int *fd, const void **view) {
+struct error *memory_file_create(const char *name, size_t size, int *fd, void **view) {
     *fd = memfd_create(name, MFD_CLOEXEC);
     if (*fd < 0 || ftruncate(*fd, (off_t)size) != 0)
         return failure(fd);
-    void *address = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_NORESERVE, *fd, 0);
+    void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, *fd, 0);
     if (address == MAP_FAILED)
         return failure(fd);
     *view = address;

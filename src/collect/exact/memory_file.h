@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* A sparse file of zeros, and a read-only view of it for munmap to release. The caller closes the descriptor. */
-MUST_CHECK struct error *memory_file_create(const char *name, size_t size, int *fd, const void **view);
+/* A sparse file of zeros, and a view of it for munmap to release. The caller closes the descriptor. */
+MUST_CHECK struct error *memory_file_create(const char *name, size_t size, int *fd, void **view);
 
 MUST_CHECK struct error *memory_file_from_bytes(const char *name, const void *bytes, size_t size, int *fd);

@@ -36,6 +36,7 @@ static struct error *answer_start(struct server *server, struct connection *conn
         return NULL;
     answer->reply.value = choose_engine_capacity(request->value);
     TRY(image_create(NULL, request->text, answer->reply.value, &answer->fds[0], &connection->image));
+    connection->image->log->shared->settings = server->settings;
     scribe_watch(server->scribe, connection->image);
     answer->fds[1] = dup(server->files->decoder);
     return NULL;
@@ -43,17 +44,16 @@ static struct error *answer_start(struct server *server, struct connection *conn
 
 _Static_assert((int)ENGINE_ANONYMOUS_OBJECT == CATALOG_ANONYMOUS, "the engine uses the catalog's ids");
 
-static struct error *share_function_map(const struct binary *binary, int *fd) {
+static struct error *share_function_map(const struct binary *binary, const bool *chosen, int *fd) {
     const struct function_map *functions = binary_functions(binary);
     size_t size = sizeof(struct engine_function_map) + functions->ranges.count * sizeof(struct engine_range);
     CLEANUP_FREE struct engine_function_map *map = must_malloc(size);
     *map = (struct engine_function_map){.function_count = functions->functions.count};
     array_for_each (range, &functions->ranges) {
         bool is_entry = range->start == functions->functions.items[range->function].entry;
-        map->ranges[map->range_count++] = (struct engine_range){range->start, range->end, range->function,
-                                                                range->is_plt ? ENGINE_RANGE_PLT
-                                                                : is_entry    ? ENGINE_RANGE_ENTRY
-                                                                              : 0};
+        uint32_t flags = range->is_plt ? ENGINE_RANGE_PLT : is_entry ? ENGINE_RANGE_ENTRY : 0;
+        flags |= chosen && chosen[range->function] ? ENGINE_RANGE_CHOSEN : 0;
+        map->ranges[map->range_count++] = (struct engine_range){range->start, range->end, range->function, flags};
     }
     return memory_file_from_bytes("tacho-functions", map, size, fd);
 }
@@ -66,12 +66,13 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
         return error_from_errno(ENOEXEC, "the mapping holds no ELF code");
     if (answer->reply.object == known)
         scribe_prepare(server->scribe, binary);
-    return share_function_map(binary, &answer->fds[0]);
+    return share_function_map(binary, choice_in_object(server->choice, answer->reply.object, binary), &answer->fds[0]);
 }
 
 static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
     struct image *child;
     TRY(image_create(parent, parent->command, parent->log->capacity, &answer->fds[1], &child));
+    child->log->shared->settings = server->settings;
     struct error *error = image_add_thread(child, &answer->fds[2]) ?: open_connection(server, child, &answer->fds[0]);
     if (error)
         image_destroy(child);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/child.h"
+#include "collect/exact/choice.h"
 #include "collect/exact/engine_files.h"
 #include "collect/exact/notices.h"
 #include "collect/exact/scribe.h"
@@ -11,6 +12,8 @@ struct server {
     struct catalog *catalog;
     struct harvest *harvest;
     struct destination *destination;
+    struct choice *choice;
+    struct engine_settings settings;
 
     struct scribe *scribe; /* NULL until the command has proved able to start */
     struct notices notices;

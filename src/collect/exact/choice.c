@@ -1,0 +1,91 @@
+#include "collect/exact/choice.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "profile/builder.h"
+#include "resolve/names.h"
+
+struct chosen_pattern {
+    const char *text;
+    bool has_matched;
+};
+
+void choice_init(struct choice *choice, const char *const *patterns, size_t count) {
+    *choice = (struct choice){0};
+    for (size_t i = 0; i < count; i++)
+        array_push(&choice->patterns, (struct chosen_pattern){.text = patterns[i]});
+}
+
+void choice_deinit(struct choice *choice) {
+    array_for_each (chosen, &choice->by_object)
+        free(*chosen);
+    array_deinit(&choice->by_object);
+    array_deinit(&choice->patterns);
+}
+
+/* Where the group opens that `close` ends, or the start of the name. */
+static char *opening_of(char *name, char *close, char open) {
+    char *at = close;
+    for (int depth = 0; at > name && (depth += (*at == *close) - (*at == open)); at--)
+        ;
+    return at;
+}
+
+/* Cuts off the last of a name's note, parameter list and template arguments. Returns false if it has none. */
+static bool shorten(char *name) {
+    char *last = name + strlen(name) - (*name != '\0'), *parenthesis = strrchr(name, ')'), *cut = name;
+    if (*last == ']')
+        cut = opening_of(name, last, '[');
+    else if (*last == '>')
+        cut = opening_of(name, last, '<');
+    else if (parenthesis && !strpbrk(parenthesis, ":."))
+        cut = opening_of(name, parenthesis, '(');
+    if (cut == name)
+        return false;
+    cut[cut[-1] == ' ' ? -1 : 0] = '\0';
+    return true;
+}
+
+static bool match_name(struct choice *choice, const char *name) {
+    bool is_chosen = false;
+    array_for_each (pattern, &choice->patterns)
+        if (strcmp(pattern->text, name) == 0 || fnmatch(pattern->text, name, 0) == 0)
+            is_chosen = pattern->has_matched = true;
+    return is_chosen;
+}
+
+static bool match_symbol(struct choice *choice, const char *symbol) {
+    bool is_chosen = match_name(choice, symbol);
+    /* Only debug info could tell Fortran from C, so both readings are tried. */
+    for (int is_fortran = 0; is_fortran <= (symbol[0] != '_'); is_fortran++) {
+        CLEANUP_FREE char *name = source_name(symbol, (struct name_hints){.is_fortran = is_fortran});
+        do
+            is_chosen |= match_name(choice, name);
+        while (shorten(name));
+    }
+    return is_chosen;
+}
+
+static const char *choosable_symbol(const struct function_map *map, uint32_t function) {
+    const struct code_function *code = &map->functions.items[function];
+    return code->symbol && !code->is_plt ? function_map_symbol(map, function) : NULL;
+}
+
+const bool *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary) {
+    if (!choice->patterns.count)
+        return NULL;
+    if (object >= choice->by_object.count)
+        array_resize(&choice->by_object, (size_t)object + 1);
+    bool **chosen = &choice->by_object.items[object];
+    if (!*chosen) {
+        const struct function_map *map = binary_functions(binary);
+        *chosen = must_calloc(map->functions.count, sizeof **chosen);
+        for (uint32_t function = 0; function < map->functions.count; function++) {
+            const char *symbol = choosable_symbol(map, function);
+            (*chosen)[function] = symbol && match_symbol(choice, symbol);
+        }
+    }
+    return *chosen;
+}
