@@ -9,7 +9,7 @@ from suite import Workload
 from synthetic import write_deep_stack, write_samples
 from table import Table, figure
 
-PAGES = Table(("write s", "page MB", "usable s", "select ms", "worst select ms", "worst pane ms"))
+PAGES = Table(("write s", "page MB", "usable s", "select ms", "worst select ms", "worst pane ms", "worst option ms"))
 STOPWATCH = Path(__file__).resolve().parent.parent / "viewer" / "tests" / "stopwatch.js"
 
 
@@ -45,6 +45,7 @@ def print_page(bench: Bench, name: str, profile: Path) -> None:
         figure(sorted(selecting.values())[len(selecting) // 2], 0),
         worst(selecting),
         worst(best("open")),
+        worst(best("control")),
     )
 
 
@@ -68,3 +69,4 @@ def print_view_table(bench: Bench, workload: Workload) -> None:
     print("Usable: from opening the file to a drawn function list and overview.")
     print("Select: a click on a function, as the median of five in each pane; for the median pane, and the worst.")
     print("Pane: the first click on a pane's tab.")
+    print("Option: a click on each of a pane's options, and on a thread to filter to it and back.")

@@ -3,6 +3,12 @@ import { pathToFileURL } from "node:url";
 import { launch } from "./chromium.js";
 
 const ROWS = '[aria-label="Functions"] [role="row"]';
+/** Each pane's options, and the first thread that it can filter to. */
+const CONTROLS = [
+  ".open-pane .segmented button",
+  ".card:has-text('click to filter') button >> nth=0",
+  "[data-thread] button >> nth=0",
+];
 const CLICKS = 5;
 
 /**
@@ -51,7 +57,7 @@ page.on("pageerror", fail).on("crash", () => fail("the page crashed"));
 await page.addInitScript(installClock, ROWS);
 await page.goto(pathToFileURL(process.argv[2]).href);
 await page.waitForSelector(ROWS);
-const times = { usable: await page.evaluate(() => window.usable), open: {}, select: {} };
+const times = { usable: await page.evaluate(() => window.usable), open: {}, select: {}, control: {} };
 let row = 0;
 for (const tab of await page.locator(".tabs").getByRole("tab").all()) {
   const name = await tab.textContent();
@@ -62,6 +68,17 @@ for (const tab of await page.locator(".tabs").getByRole("tab").all()) {
     clicks.push(await timeClick(page.locator(ROWS).nth(row)));
   }
   times.select[name] = clicks.sort((left, right) => left - right)[CLICKS >> 1];
+}
+await timeClick(page.locator(ROWS).first());
+for (const tab of await page.locator(".tabs").getByRole("tab").all()) {
+  await timeClick(tab);
+  for (const selector of CONTROLS)
+    for (const control of await page.locator(selector).all()) {
+      const name = `${await tab.textContent()}, ${(await control.innerText()).split("\n")[0]}`;
+      if (await control.isEnabled()) times.control[name] = await timeClick(control);
+      // A filter that stayed would make later clicks cheaper.
+      if (page.url().includes("thread=")) times.control[`${name} off`] = await timeClick(control);
+    }
 }
 await browser.close();
 console.log(JSON.stringify(times));

@@ -38,22 +38,27 @@ export function addCounts(left: number, right: number): number {
   return Number.isNaN(left) ? right : left + (right || 0);
 }
 
+/** The function that an edge leads to, going that way. */
+export function relativeOf(edge: Edge, direction: Direction): number {
+  return direction === "callers" ? edge.caller : edge.callee;
+}
+
 function compareEdges(left: Edge, right: Edge): number {
   return right.cost - left.cost || (right.calls || 0) - (left.calls || 0);
 }
 
 /** Gives the sum of the costs' sizes. */
-function addByNode(
+function addByKey(
   sums: Float64Array,
-  nodes: Uint32Array,
+  keys: Uint32Array,
   costs: Float64Array,
   shares: Float64Array,
   weight: number,
 ): number {
   let whole = 0;
-  for (let row = 0; row < nodes.length; row++) {
+  for (let row = 0; row < keys.length; row++) {
     const cost = shares[row] * (costs[row] || 0) * weight;
-    sums[nodes[row]] += cost;
+    sums[keys[row]] += cost;
     whole += Math.abs(cost);
   }
   return whole;
@@ -88,12 +93,7 @@ export class Measure {
     this.self = new Float64Array(functions.length);
     this.inclusive = new Float64Array(functions.length);
 
-    let whole = 0;
-    const shares = scope.sampleShares();
-    for (const { column, weight } of event.terms) {
-      const costs = samples.costs[column];
-      if (costs) whole += addByNode(this.nodeSelf, samples.node, costs, shares, weight);
-    }
+    let whole = this.addSamples(this.nodeSelf, samples.node);
     for (let row = 0; row < selves.length; row++) {
       const cost = scope.includes(selves, row) ? this.costOf(selves, row) : 0;
       this.locationSelf[selves.location[row]] += cost;
@@ -114,6 +114,16 @@ export class Measure {
     this.total = this.self.reduce((sum, cost) => sum + cost, 0);
     this.whole = whole;
     this.inclusive = this.inclusive.map((cost, id) => Math.min(cost || this.self[id], whole));
+  }
+
+  /** Adds each sample's cost at its key, a column of the samples. Gives the sum of the costs' sizes. */
+  addSamples(sums: Float64Array, keys: Uint32Array): number {
+    let whole = 0;
+    for (const { column, weight } of this.event.terms) {
+      const costs = this.profile.samples.costs[column];
+      if (costs) whole += addByKey(sums, keys, costs, this.scope.sampleShares(), weight);
+    }
+    return whole;
   }
 
   /** A fact's cost in this event, before any filter. */

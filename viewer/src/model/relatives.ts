@@ -1,7 +1,7 @@
 // A function's transitive callers and callees, with the cost that it shares with each. Exact only from stacks.
 import type { Direction, Measure } from "./measure";
 import { stacksOf } from "./stacks";
-import { treeOf } from "./tree";
+import { divideCost } from "./tree";
 
 export interface Relative {
   functionId: number;
@@ -38,11 +38,24 @@ function addSampledCallers(measure: Measure, functionId: number, add: Add): void
 }
 
 function addEstimates(measure: Measure, functionId: number, direction: Direction, add: Add): void {
-  const root = treeOf(measure, functionId, direction);
-  const pending = [...root.children()];
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    add(node.functionId, node.cost, node.depth);
-    if (node.cost >= root.cost * LEAST_SHARE) for (const child of node.children()) pending.push(child);
+  const whole = measure.inclusive[functionId];
+  const isOnPath = new Uint8Array(measure.inclusive.length);
+  const path: number[] = [];
+  const pending = whole > 0 ? [{ functionId, cost: whole, depth: 0 }] : [];
+  for (let step = pending.pop(); step; step = pending.pop()) {
+    for (const id of path.splice(step.depth)) isOnPath[id] = 0;
+    isOnPath[step.functionId] = 1;
+    const depth = path.push(step.functionId);
+    divideCost(
+      measure,
+      step,
+      direction,
+      (id) => isOnPath[id] === 1,
+      (id, cost) => {
+        add(id, cost, depth);
+        if (cost >= whole * LEAST_SHARE) pending.push({ functionId: id, cost, depth });
+      },
+    );
   }
 }
 
@@ -50,8 +63,8 @@ function addEstimates(measure: Measure, functionId: number, direction: Direction
 export function relativesOf(measure: Measure, functionId: number, direction: Direction): Relative[] {
   const relatives = new Map<number, Relative>();
   const add: Add = (id, cost, distance) => {
-    const relative = relatives.get(id) ?? { functionId: id, cost: 0, distance };
-    relatives.set(id, relative);
+    let relative = relatives.get(id);
+    if (!relative) relatives.set(id, (relative = { functionId: id, cost: 0, distance }));
     relative.cost = Math.min(relative.cost + cost, measure.inclusive[id]);
     relative.distance = Math.min(relative.distance, distance);
   };

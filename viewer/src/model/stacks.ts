@@ -33,9 +33,11 @@ export class Stacks {
   /** Visits what lies strictly below each top. `isFirst` says that no node between has the same function. */
   walkBelow(tops: Iterable<number>, visit: (node: number, depth: number, isFirst: boolean) => void): void {
     const open = new Uint32Array(this.functionCount);
+    const { rows, starts } = this.children;
+    const pending: number[] = [];
     for (const top of tops) {
       // A node is pushed again, negated, to be closed.
-      const pending = Array.from(this.children.get(top));
+      for (let at = starts[top]; at < starts[top + 1]; at++) pending.push(rows[at]);
       for (let depth = 0, node = pending.pop(); node !== undefined; node = pending.pop()) {
         if (node < 0) {
           open[this.functionOf[-node]]--;
@@ -44,7 +46,7 @@ export class Stacks {
         }
         visit(node, ++depth, open[this.functionOf[node]]++ === 0);
         pending.push(-node);
-        for (const child of this.children.get(node)) pending.push(child);
+        for (let at = starts[node]; at < starts[node + 1]; at++) pending.push(rows[at]);
       }
     }
   }

@@ -1,6 +1,6 @@
 // Call trees by function, grown only where they are looked at. From stacks they are exact. From edges they are
 // estimates, which divide a function's cost among its callers in the same proportions on every path.
-import type { Direction, Measure } from "./measure";
+import { type Direction, type Measure, relativeOf } from "./measure";
 import { lazy, memo } from "./memo";
 import type { Profile } from "./profile";
 import { stacksOf } from "./stacks";
@@ -144,6 +144,25 @@ function exactRoot(measure: Measure, functionId: number, direction: Direction): 
   return createNode(EVERYTHING, null, measure.total, (root) => groupByFunction(measure, root, direction, leaves));
 }
 
+/** Estimates how much of a function's cost on one path goes to each callee or caller that is not yet on that path. */
+export function divideCost(
+  measure: Measure,
+  { functionId, cost }: { functionId: number; cost: number },
+  direction: Direction,
+  isOnPath: (functionId: number) => boolean,
+  give: (functionId: number, cost: number) => void,
+): void {
+  const edges = measure
+    .edges(functionId, direction)
+    .filter((edge) => edge.cost > 0 && !isOnPath(relativeOf(edge, direction)));
+  // Under recursion the edges can add up to more than their function.
+  const whole = Math.max(
+    measure.inclusive[functionId],
+    edges.reduce((sum, edge) => sum + edge.cost, 0),
+  );
+  for (const edge of edges) give(relativeOf(edge, direction), (cost * edge.cost) / whole);
+}
+
 /** One estimated tree. Only a function that has been grown somewhere in it can be on a node's path. */
 interface Estimate {
   measure: Measure;
@@ -156,16 +175,12 @@ function estimatedNode(estimate: Estimate, functionId: number, parent: TreeNode 
   return createNode(functionId, parent, cost, (node) => {
     grown.add(functionId);
     const path = lazy(() => new Set(pathTo(node).map((step) => step.functionId)));
-    const end = direction === "callees" ? "callee" : "caller";
-    const edges = measure
-      .edges(functionId, direction)
-      .filter((edge) => edge.cost > 0 && !(grown.has(edge[end]) && path().has(edge[end])));
-    // Under recursion the edges can add up to more than their function.
-    const whole = Math.max(
-      measure.inclusive[functionId],
-      edges.reduce((sum, edge) => sum + edge.cost, 0),
+    const children: TreeNode[] = [];
+    const isOnPath = (id: number): boolean => grown.has(id) && path().has(id);
+    divideCost(measure, node, direction, isOnPath, (id, part) =>
+      children.push(estimatedNode(estimate, id, node, part)),
     );
-    return edges.map((edge) => estimatedNode(estimate, edge[end], node, (cost * edge.cost) / whole));
+    return children;
   });
 }
 

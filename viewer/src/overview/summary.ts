@@ -28,9 +28,7 @@ export const costsByObject = memo(({ profile, self }: Measure) => {
 export const costsByThread = memo((measure: Measure) => {
   const { samples, selves, threads } = measure.profile;
   const costs = new Float64Array(threads.length);
-  const shares = measure.scope.sampleShares();
-  for (let row = 0; row < samples.length; row++)
-    costs[samples.thread[row]] += shares[row] * measure.costOf(samples, row);
+  measure.addSamples(costs, samples.thread);
   for (let row = 0; row < selves.length; row++)
     if (measure.scope.includes(selves, row)) costs[selves.thread[row]] += measure.costOf(selves, row);
   return ranked(costs);

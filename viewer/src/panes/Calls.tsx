@@ -4,7 +4,7 @@ import { choiceSetting, textSetting } from "../address";
 import { formatAmount, formatCount, formatShare } from "../format";
 import { locationLabel, wholeLabel } from "../labels";
 import type { CostEvent } from "../model/events";
-import { addCounts, type Direction, type Edge, type Measure } from "../model/measure";
+import { addCounts, type Direction, type Measure, relativeOf } from "../model/measure";
 import { relativesOf } from "../model/relatives";
 import { callsColumns, type Column, costColumn, nameColumn, objectColumn } from "../parts/columns";
 import { FunctionName } from "../parts/FunctionName";
@@ -29,10 +29,6 @@ interface Row {
   distance: number;
   /** Locations, the costliest first. */
   sites: number[];
-}
-
-function relativeOf(edge: Edge, direction: Direction): number {
-  return direction === "callers" ? edge.caller : edge.callee;
 }
 
 /** A row for each relative and source line. */
