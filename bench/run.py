@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file"
     )
-    parser.add_argument("--repeats", type=int, default=3, help="timed runs of each workload (default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=3, help="timed runs, tripled for record (default: 3)")
     parser.add_argument("--tacho", type=Path, default=Path("build/tacho"), help="default: %(default)s")
     parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="where to run (default: %(default)s)")
     options = parser.parse_args()
