@@ -32,8 +32,9 @@ struct context {
     volatile uint32_t interrupted; /* something must be done at the next instruction boundary */
     uint32_t exit;                 /* why the cache was left */
     struct frame *shadow_top;
-    uint64_t saved_flags; /* as lahf and seto leave them in ax */
-    uint64_t spill;       /* a register that a sequence has borrowed */
+    uint64_t saved_flags;      /* as lahf and seto leave them in ax */
+    uint64_t spill;            /* a register that a sequence has borrowed */
+    uint64_t fs_base, gs_base; /* the program's */
     struct thread *thread;
 };
 
@@ -51,6 +52,8 @@ enum {
     RFLAGS_ALIGNMENT_CHECK = 1 << 18,
     RFLAGS_LOW_STATUS = 0xd5, /* SF, ZF, AF, PF and CF */
     RFLAGS_INITIAL = 0x202,
+    /* Those that a program may set by returning from a handler. */
+    RFLAGS_RESTORED = RFLAGS_LOW_STATUS | RFLAGS_OVERFLOW | RFLAGS_DIRECTION | RFLAGS_ALIGNMENT_CHECK,
 };
 
 /* Saves the registers, calls dispatch on the engine stack, and enters the cache again. */

@@ -4,6 +4,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/map.h"
 #include "engine/runtime/memory.h"
+#include "engine/switches.h"
 
 #include <sys/mman.h>
 
@@ -92,6 +93,8 @@ void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight)
 }
 
 void counters_adjust(struct thread *thread, struct code_id place, int64_t executions) {
+    if (!mode_counts(thread_mode(thread)))
+        return;
     uint32_t counter = map_get(&place.object->adjustments, place.address);
     if (!counter) {
         counter = counter_for_other();
@@ -102,8 +105,12 @@ void counters_adjust(struct thread *thread, struct code_id place, int64_t execut
     thread->context.total += executions;
 }
 
+const void *counters_trap_address(struct thread *thread) {
+    return thread_counters(thread) + capacity;
+}
+
 static void protect_block_counters(struct thread *thread, int protection) {
-    long result = LINUX(SYS_mprotect, thread_counters(thread) + capacity, capacity * sizeof(int64_t), protection);
+    long result = LINUX(SYS_mprotect, counters_trap_address(thread), capacity * sizeof(int64_t), protection);
     if (result)
         engine_fail((int)-result, "the engine cannot stop a thread to deliver a signal");
 }
@@ -120,5 +127,5 @@ void counters_disarm_trap(struct thread *thread) {
 }
 
 bool counters_is_trap(struct thread *thread, const void *fault_address) {
-    return (uintptr_t)fault_address - (uintptr_t)(thread_counters(thread) + capacity) < capacity * sizeof(int64_t);
+    return (uintptr_t)fault_address - (uintptr_t)counters_trap_address(thread) < capacity * sizeof(int64_t);
 }

@@ -32,10 +32,12 @@ void counters_log(const struct engine_record *record);
 /* Says that each count of the counter stands for weight executions of the instruction at the place. */
 void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight);
 
-/* Adds executions, or takes them back, when a block was left in the middle. */
+/* Adds executions, or takes them back, when a block was left in the middle. Does nothing if the thread is not counting.
+ */
 void counters_adjust(struct thread *thread, struct code_id place, int64_t executions);
 
 /* While the trap is armed, the thread faults at its next block counter. Neither needs the lock. */
 void counters_arm_trap(struct thread *thread);
 void counters_disarm_trap(struct thread *thread);
+const void *counters_trap_address(struct thread *thread);
 bool counters_is_trap(struct thread *thread, const void *fault_address);

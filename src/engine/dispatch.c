@@ -4,10 +4,12 @@
 #include "engine/calls/shadow_stack.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
+#include "engine/emulate/emulate_x86_64.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/format.h"
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
+#include "engine/switches.h"
 #include "engine/syscalls/syscalls.h"
 #include "engine/translate/decode_x86_64.h"
 #include "engine/translate/fragment.h"
@@ -50,10 +52,8 @@ static void settle_stop(struct thread *thread) {
         address += notes[index].length;
         pc = is_done ? address : pc;
     }
-    if (stop->is_counted && block->call_edge) {
-        const struct edge *edge = edge_at(block->call_edge);
-        thread_counters(thread)[edge_for_engine(EDGE_CALL, edge->site, edge->target, edge->function)->count]--;
-    }
+    if (stop->is_counted && block->call_edge && mode_counts(block->mode))
+        shadow_stack_uncount(thread, edge_at(block->call_edge));
     resume_at_boundary(thread, pc, NULL);
 }
 
@@ -69,7 +69,7 @@ static void follow_odd_return(struct thread *thread) {
 static void unwind(struct thread *thread, uintptr_t site, uintptr_t target) {
     struct code_id from = place_at(site).id;
     resume_at_boundary(thread, target, NULL);
-    shadow_stack_land(thread, &from);
+    shadow_stack_jump(thread, &from);
 }
 
 /* The resolver's last jump is its return, and the waiting site's real call. */
@@ -77,6 +77,7 @@ static void finish_lazy_binding(struct thread *thread, const struct exit *exit) 
     uint32_t site = shadow_stack_leave_resolver(thread);
     if (site) {
         resume_inside_transfer(thread, code_address(lookup_site(site)->lookup));
+        thread->context.interrupted |= lookup_site(site)->mode != thread_mode(thread);
     } else {
         thread->context.registers[RCX] = thread->context.spill;
         unwind(thread, exit->site, thread->context.scratch);
@@ -101,8 +102,7 @@ static void meet_untranslatable(struct thread *thread, uintptr_t address) {
     for (size_t index = 0; index < LONGEST_INSTRUCTION && address + index < region->end; index++)
         format_text(bytes + 3 * index, 4, " %02x", ((const uint8_t *)address)[index]);
     if (kind == INSTRUCTION_UNSUPPORTED)
-        engine_fail(0, "the program uses the gs segment or a far jump, which cannot be translated, at 0x%lx:%s",
-                    address, bytes);
+        engine_fail(0, "the program has an instruction that cannot be translated, at 0x%lx:%s", address, bytes);
     if (!has_warned)
         channel_tell(ENGINE_WARNING, 0,
                      "an instruction is invalid or unknown to the decoder, and raised SIGILL, at 0x%lx:%s", address,
@@ -124,16 +124,16 @@ static void follow_exit(struct thread *thread, const struct exit *exit) {
         follow_odd_return(thread);
         break;
     case EXIT_JUMP:
-        link_to(thread, exit, fragment_for(exit->target, DOOR_BODY), 0);
+        link_to(thread, exit, fragment_for(exit->target, DOOR_BODY, exit->mode), 0);
         break;
     case EXIT_CALL:
-        link_to(thread, exit, fragment_for(exit->target, DOOR_FRAME), FRAME_ENTRY_SIZE);
+        link_to(thread, exit, fragment_for(exit->target, DOOR_FRAME, exit->mode), FRAME_ENTRY_SIZE);
         break;
     case EXIT_CODE_CHANGED:
-        link_to(thread, exit, fragment_replace(exit->target, (uint32_t)exit->site), 0);
+        link_to(thread, exit, fragment_replace(exit->target, (uint32_t)exit->site, exit->mode), 0);
         break;
     case EXIT_TAIL_JUMP:
-        resume_inside_transfer(thread, transfer_tail_jump(exit->site, exit->target));
+        resume_inside_transfer(thread, transfer_tail_jump(exit->site, exit->target, exit->mode));
         exit_link(exit, (const uint8_t *)context->resume);
         break;
     case EXIT_UNWIND:
@@ -141,6 +141,10 @@ static void follow_exit(struct thread *thread, const struct exit *exit) {
         break;
     case EXIT_SYMBOL_BOUND:
         finish_lazy_binding(thread, exit);
+        break;
+    case EXIT_EMULATE:
+        resume_at_boundary(thread, exit->target, exit_fallthrough(exit));
+        emulate_instruction(thread, exit->site);
         break;
     case EXIT_UNTRANSLATABLE:
         meet_untranslatable(thread, exit->target);
@@ -151,8 +155,11 @@ static void follow_exit(struct thread *thread, const struct exit *exit) {
 }
 
 static void attend_to_interruption(struct thread *thread) {
-    thread->context.interrupted = false;
+    __atomic_store_n(&thread->context.interrupted, false, __ATOMIC_SEQ_CST);
     counters_disarm_trap(thread);
+    switches_update(thread);
+    /* The code that was to run next may be for another mode. */
+    thread->context.resume = 0;
     if (thread->is_shadow_stack_full) {
         engine_lock();
         shadow_stack_collapse(thread);
@@ -163,7 +170,10 @@ static void attend_to_interruption(struct thread *thread) {
 
 static void find_code(struct thread *thread) {
     engine_lock();
-    thread->context.resume = (uintptr_t)fragment_for(thread->pc, DOOR_BODY);
+    while (emulate_vsyscall(thread))
+        shadow_stack_land(thread, NULL);
+    shadow_stack_follow_switches(thread);
+    thread->context.resume = (uintptr_t)fragment_for(thread->pc, DOOR_BODY, thread_mode(thread));
     engine_unlock();
     if (!thread->context.resume)
         signals_raise_fetch_fault(thread, thread->pc);
@@ -189,6 +199,9 @@ void dispatch(void) {
     if (exit->kind == EXIT_SYSCALL) {
         resume_at_boundary(thread, exit->target, exit_fallthrough(exit));
         syscalls_perform(thread, exit->site);
+    } else if (exit->kind == EXIT_REQUEST) {
+        resume_at_boundary(thread, exit->target, exit_fallthrough(exit));
+        switches_serve_request(thread);
     } else {
         engine_lock();
         follow_exit(thread, exit);

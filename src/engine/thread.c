@@ -7,6 +7,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
 #include "engine/signals/signals.h"
+#include "engine/switches.h"
 
 #include <asm/prctl.h>
 #include <sys/mman.h>
@@ -99,7 +100,9 @@ struct thread *thread_create(size_t stack_size) {
         .exit = EXIT_NONE,
         .shadow_top = thread->shadow_base,
         .thread = thread,
+        .gs_base = current_thread()->context.gs_base,
     };
+    switches_begin(thread);
     thread->process = current_process();
     thread->in_engine = true;
     thread->at_boundary = true;
@@ -112,6 +115,7 @@ static void introduce(struct thread *thread) {
     header->pid = (int)LINUX(SYS_getpid);
     header->tid = (int)LINUX(SYS_gettid);
     header->thread_count++;
+    header->switches = thread->switches;
     thread_record_name(thread);
     thread_set_settled(thread, false);
 }
@@ -134,6 +138,13 @@ void thread_set_settled(struct thread *thread, bool is_settled) {
 
 void thread_record_name(struct thread *thread) {
     LINUX(SYS_prctl, PR_GET_NAME, thread_header(thread)->name);
+}
+
+void thread_interrupt_others(const struct thread *thread) {
+    for (struct thread *other = threads; other; other = other->next)
+        if (other != thread && !other->is_free &&
+            !__atomic_exchange_n(&other->context.interrupted, true, __ATOMIC_SEQ_CST))
+            counters_arm_trap(other);
 }
 
 void thread_finish(struct thread *thread) {

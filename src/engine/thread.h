@@ -5,7 +5,7 @@
 #pragma once
 
 #include "engine/context_x86_64.h"
-#include "engine/shared.h"
+#include "engine/modes.h"
 #include "engine/signals/state.h"
 
 #include <stdbool.h>
@@ -34,6 +34,9 @@ struct thread {
     volatile bool is_trap_armed;
     volatile bool is_shadow_stack_full;
 
+    run_mode switches;
+    uint32_t resumes_followed;
+
     /* Where a fault or a trap stopped the thread, until the dispatcher has corrected the counts. */
     struct stop {
         uint32_t block, instructions_done;
@@ -46,6 +49,7 @@ struct thread {
     char *memory;
     size_t memory_size;
     struct frame *shadow_base; /* one past the oldest frame */
+    uintptr_t stack_origin;    /* where the stack that it runs on began */
     struct thread *next;
     uint32_t is_free;
     bool is_freed_by_parent; /* a vfork child, which may leave by exec */
@@ -92,6 +96,9 @@ _Noreturn void thread_begin(struct thread *thread);
 void thread_set_settled(struct thread *thread, bool is_settled);
 
 void thread_record_name(struct thread *thread);
+
+/* Brings every other thread to the dispatcher, once it runs the program's code. The caller holds the engine lock. */
+void thread_interrupt_others(const struct thread *thread);
 
 /* Closes the open calls of a thread that will run no more, so that another may take its place. */
 void thread_finish(struct thread *thread);

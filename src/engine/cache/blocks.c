@@ -5,15 +5,15 @@
 #include "engine/translate/assemble_x86_64.h"
 
 static struct table blocks, notes;
-static struct map by_address[2];
+static struct map by_address[MODE_COUNT][2];
 
 void blocks_init(uint64_t capacity) {
     table_init(&blocks, sizeof(struct block), capacity, "blocks");
     table_init(&notes, sizeof(struct note), 8 * capacity, "instructions");
 }
 
-const struct block *block_find(uintptr_t address, enum door door) {
-    uint32_t index = map_get(&by_address[door], address);
+const struct block *block_find(uintptr_t address, enum door door, run_mode mode) {
+    uint32_t index = map_get(&by_address[mode][door], address);
     return index && !block_at(index)->is_discarded ? block_at(index) : NULL;
 }
 
@@ -24,7 +24,7 @@ uint32_t block_add(struct region *region, enum door door, struct block block, co
     for (unsigned index = 0; index < block.instruction_count; index++)
         table_append(&notes, &new_notes[index]);
     region->last_block = table_append(&blocks, &block);
-    map_set(&by_address[door], block.address, region->last_block);
+    map_set(&by_address[block.mode][door], block.address, region->last_block);
     return region->last_block;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/cache/regions.h"
+#include "engine/modes.h"
 
 /* How one instruction was translated, as far as a fault in it needs to know. */
 struct note {
@@ -27,6 +28,7 @@ struct block {
     uint8_t version;    /* how many earlier translations of volatile code were found changed */
     uint8_t first_byte; /* which a hlt replaces while the block is out of use */
     bool is_discarded;
+    run_mode mode;
 };
 
 /* A function can be entered at its block, or just before, where a call's frame is completed. */
@@ -34,7 +36,7 @@ enum door { DOOR_BODY, DOOR_FRAME };
 
 void blocks_init(uint64_t capacity);
 
-const struct block *block_find(uintptr_t address, enum door door);
+const struct block *block_find(uintptr_t address, enum door door, run_mode mode);
 uint32_t block_add(struct region *region, enum door door, struct block block, const struct note *notes);
 const struct block *block_at(uint32_t index);
 const struct note *block_notes(const struct block *block);

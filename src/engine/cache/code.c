@@ -61,10 +61,10 @@ const struct exit *exit_at(uint32_t number) {
     return table_at(&exits, number);
 }
 
-void exit_attach(struct emitter *from, enum exit_kind kind, uintptr_t site, uintptr_t target) {
-    uint32_t number = table_append(&exits, &(struct exit){kind, code_offset(from->at - 4), site, target});
-    exit_link(exit_at(number), cold_code.at);
-    emit_exit_stub(&cold_code, number, kind == EXIT_CALL ? leave_after_call : leave_veneer);
+void exit_attach(struct emitter *from, struct exit exit) {
+    exit.link = code_offset(from->at - 4);
+    exit_link(&exit, cold_code.at);
+    emit_exit_stub(&cold_code, table_append(&exits, &exit), exit.kind == EXIT_CALL ? leave_after_call : leave_veneer);
 }
 
 void exit_link(const struct exit *exit, const uint8_t *destination) {

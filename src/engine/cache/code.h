@@ -4,8 +4,7 @@
  * code that runs dense. The caller holds the engine lock, except to read. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "engine/modes.h"
 
 struct emitter {
     uint8_t *at;
@@ -35,13 +34,16 @@ enum exit_kind {
     EXIT_TAIL_JUMP,                /* to be linked to new code that opens a tail frame */
     EXIT_CODE_CHANGED,             /* a block's bytes are no longer those that were translated */
     EXIT_SYSCALL,
+    EXIT_REQUEST,
+    EXIT_EMULATE,
     EXIT_UNWIND,       /* a jump that may abandon frames */
     EXIT_SYMBOL_BOUND, /* the lazy resolver's last jump; the target is in r10, and rcx is spilled */
     EXIT_UNTRANSLATABLE,
 };
 
 struct exit {
-    enum exit_kind kind;
+    uint8_t kind;
+    run_mode mode; /* of the code that it is to be linked to */
     uint32_t link; /* offset of the 32-bit displacement that leads to the stub */
     uintptr_t site, target;
 };
@@ -49,7 +51,7 @@ struct exit {
 const struct exit *exit_at(uint32_t number);
 
 /* Makes the displacement that ends at from->at lead to a new stub for the exit. */
-void exit_attach(struct emitter *from, enum exit_kind kind, uintptr_t site, uintptr_t target);
+void exit_attach(struct emitter *from, struct exit exit);
 
 /* Redirects the exit's jump, while other threads may be running it. */
 void exit_link(const struct exit *exit, const uint8_t *destination);

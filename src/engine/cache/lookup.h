@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/cache/regions.h"
+#include "engine/modes.h"
 
 enum site_kind {
     SITE_CALL,
@@ -22,6 +23,7 @@ struct site {
     enum site_kind kind;
     uint32_t stub_instructions;
     bool are_flags_live_on_return;
+    run_mode mode;
     uint32_t lookup, after; /* offsets of the table jump, and of the code that a call returns to */
     uint32_t bound_site;    /* for lazy binding, the site that is waiting for the symbol */
 };

@@ -198,5 +198,6 @@ struct place place_at(uintptr_t address) {
         .run_end = address + (in_range < in_region ? in_range : in_region),
         .is_entry = (range.flags & ENGINE_RANGE_ENTRY) && range.start == id.address,
         .is_plt = range.flags & ENGINE_RANGE_PLT,
+        .is_chosen = range.flags & ENGINE_RANGE_CHOSEN,
     };
 }

@@ -45,7 +45,7 @@ struct place {
     struct code_id id;
     uint32_t function; /* named by the counter of its open activations */
     uintptr_t run_end; /* where the function or the region ends */
-    bool is_entry, is_plt;
+    bool is_entry, is_plt, is_chosen;
 };
 
 struct place place_at(uintptr_t address);

@@ -1,9 +1,11 @@
 #include "engine/calls/shadow_stack.h"
 
 #include "engine/cache/code.h"
+#include "engine/calls/coroutines.h"
 #include "engine/channel.h"
 #include "engine/runtime/linux.h"
 #include "engine/signals/signals.h"
+#include "engine/switches.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -18,8 +20,9 @@ static int32_t *activations(struct thread *thread, uint32_t function) {
 }
 
 static void open_edge(struct thread *thread, const struct edge *edge) {
-    if (edge->kind != EDGE_SELF_CALL && (*activations(thread, edge->function))-- == 0)
-        thread_counters(thread)[edge->cost] -= thread->context.total;
+    for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++)
+        if (account->cost && (*activations(thread, account->activations))-- == 0)
+            thread_counters(thread)[account->cost] -= thread->context.total;
 }
 
 static void push(struct thread *thread, const struct edge *edge, uintptr_t stack_pointer) {
@@ -29,27 +32,36 @@ static void push(struct thread *thread, const struct edge *edge, uintptr_t stack
 
 static void pop(struct thread *thread) {
     const struct edge *edge = top_edge(thread);
-    if (edge->kind != EDGE_SELF_CALL && ++*activations(thread, edge->function) == 0)
-        thread_counters(thread)[edge->cost] += thread->context.total;
+    for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++)
+        if (account->cost && ++*activations(thread, account->activations) == 0)
+            thread_counters(thread)[account->cost] += thread->context.total;
     thread->context.shadow_top++;
-}
-
-static bool has_only_root(const struct thread *thread) {
-    return thread->context.shadow_top + 1 == thread->shadow_base;
 }
 
 void shadow_stack_begin(struct thread *thread) {
     struct place place = place_at(thread->pc);
-    push(thread, edge_for_engine(EDGE_ROOT, place.id, place.id, place.function), UINTPTR_MAX);
+    thread->stack_origin = thread->context.registers[RSP];
+    push(thread, edge_for_engine(EDGE_ROOT, place.id, &place, false), UINTPTR_MAX);
+}
+
+bool shadow_stack_has_room(const struct thread *thread, size_t depth) {
+    return depth <= (size_t)(thread->shadow_base - (struct frame *)(thread->memory + SHADOW_STACK_GUARD_SIZE)) / 2;
+}
+
+void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth, uintptr_t origin) {
+    thread->stack_origin = origin;
+    thread->context.shadow_top = thread->shadow_base - depth;
+    memcpy(thread->context.shadow_top, frames, depth * sizeof *frames);
+    shadow_stack_reopen(thread);
 }
 
 bool shadow_stack_copy(struct thread *child, const struct thread *parent) {
     size_t depth = (size_t)(parent->shadow_base - parent->context.shadow_top);
-    if (depth > (size_t)(child->shadow_base - (struct frame *)(child->memory + SHADOW_STACK_GUARD_SIZE)) / 2)
+    if (!shadow_stack_has_room(child, depth))
         return false;
-    child->context.shadow_top = child->shadow_base - depth;
-    memcpy(child->context.shadow_top, parent->context.shadow_top, depth * sizeof(struct frame));
-    shadow_stack_reopen(child);
+    child->switches = parent->switches;
+    child->resumes_followed = parent->resumes_followed;
+    shadow_stack_load(child, parent->context.shadow_top, depth, parent->stack_origin);
     return true;
 }
 
@@ -58,9 +70,28 @@ void shadow_stack_reopen(struct thread *thread) {
         open_edge(thread, edge_of_continuation(frame->continuation));
 }
 
-void shadow_stack_close_all(struct thread *thread) {
-    while (thread->context.shadow_top < thread->shadow_base)
+void shadow_stack_close_through(struct thread *thread, const struct frame *last) {
+    while (thread->context.shadow_top <= last)
         pop(thread);
+}
+
+void shadow_stack_close_all(struct thread *thread) {
+    shadow_stack_close_through(thread, thread->shadow_base - 1);
+}
+
+bool shadow_stack_is_open(struct thread *thread, const struct place *function) {
+    return *activations(thread, function->function) != 0;
+}
+
+bool shadow_stack_is_in_chosen(const struct thread *thread) {
+    return top_edge(thread)->callee_mode & MODE_IN_CHOSEN;
+}
+
+/* Only the top frame needs a detour: its return comes here again, for the next. */
+void shadow_stack_follow_switches(struct thread *thread) {
+    const struct edge *edge = top_edge(thread);
+    if (!edge->always_leaves && (edge->callee_mode & MODE_SWITCHES) != thread->switches)
+        thread->context.shadow_top->continuation = (uintptr_t)code_address(edge_detour(edge)->continuation);
 }
 
 /* Addresses on the alternate signal stack say nothing about those on the ordinary one. */
@@ -71,40 +102,52 @@ static bool is_abandoned(const struct thread *thread, const struct frame *frame,
     return frame->stack_pointer < stack_pointer;
 }
 
+const struct frame *shadow_stack_newest_kept(const struct thread *thread) {
+    const struct frame *frame = thread->context.shadow_top;
+    while (frame + 1 < thread->shadow_base && is_abandoned(thread, frame, thread->context.registers[RSP]))
+        frame++;
+    return frame;
+}
+
+/* A call is counted if its caller or its callee is. */
+static const struct edge *count_edge(struct thread *thread, enum edge_kind kind, struct code_id site,
+                                     const struct place *target, int calls) {
+    const struct edge *edge = edge_for_engine(kind, site, target, shadow_stack_is_in_chosen(thread));
+    if (mode_counts(thread_mode(thread)) || mode_counts(thread->switches | edge->callee_mode))
+        thread_counters(thread)[edge->count] += calls;
+    return edge;
+}
+
+void shadow_stack_uncount(struct thread *thread, const struct edge *edge) {
+    count_edge(thread, EDGE_CALL, edge->site, &(struct place){.id = edge->target, .function = edge->function}, -1);
+}
+
 static void enter(struct thread *thread, struct code_id site, const struct place *target, bool is_call) {
-    bool is_open = *activations(thread, target->function) != 0;
+    bool is_open = shadow_stack_is_open(thread, target);
     if (is_open && !is_call)
         return;
-    const struct edge *edge = edge_for_engine(EDGE_CALL, site, target->id, target->function);
-    thread_counters(thread)[edge->count] += is_call;
+    const struct edge *edge = count_edge(thread, EDGE_CALL, site, target, is_call);
     if (!is_open)
         push(thread, edge, thread->context.registers[RSP]);
 }
 
-/* longjmp and exceptions come back to a function that is still open. Only a coroutine resumes one that is not. */
-static void warn_of_coroutines(struct thread *thread, const struct place *target, uintptr_t previous_frame) {
-    static bool has_warned;
-    bool is_near = thread->context.registers[RSP] - previous_frame + PAGE_BYTES < 2 * PAGE_BYTES;
-    if (has_warned || is_near || target->is_entry || !target->region || *activations(thread, target->function))
-        return;
-    has_warned = true;
-    channel_tell(ENGINE_WARNING, 0,
-                 "the program switches stacks, as coroutines and goroutines do: self costs and calls are exact, but "
-                 "an inclusive cost may hold work done on other stacks, or lack work done after a switch");
-}
-
 void shadow_stack_land(struct thread *thread, const struct code_id *site) {
-    uintptr_t previous_frame = thread->context.shadow_top->stack_pointer;
-    while (!has_only_root(thread) && is_abandoned(thread, thread->context.shadow_top, thread->context.registers[RSP])) {
-        pop(thread);
+    const struct frame *kept = shadow_stack_newest_kept(thread);
+    if (kept != thread->context.shadow_top)
         site = NULL;
-    }
+    shadow_stack_close_through(thread, kept - 1);
+    shadow_stack_follow_switches(thread);
     struct place target = place_at(thread->pc);
     const struct edge *top = top_edge(thread);
-    if (previous_frame != UINTPTR_MAX)
-        warn_of_coroutines(thread, &target, previous_frame);
     /* Coming back into the middle of a function is not a call, even if its frame has been lost. */
     enter(thread, site ? *site : top->target, &target, target.is_entry && target.function != top->function);
+}
+
+void shadow_stack_jump(struct thread *thread, const struct code_id *site) {
+    const struct frame *top = thread->context.shadow_top;
+    struct place target = place_at(thread->pc);
+    coroutines_follow(thread, site ? *site : top_edge(thread)->target, &target);
+    shadow_stack_land(thread, top == thread->context.shadow_top ? site : NULL);
 }
 
 void shadow_stack_return(struct thread *thread) {
@@ -115,17 +158,15 @@ void shadow_stack_return(struct thread *thread) {
         struct place restorer = place_at(thread->pc);
         enter(thread, edge->target, &restorer, true);
     } else {
-        shadow_stack_land(thread, NULL);
+        shadow_stack_jump(thread, NULL);
     }
 }
 
 void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc) {
     struct place site = place_at(interrupted_pc), handler = place_at(thread->pc);
     /* After a call that ends its function, the next instruction can be in one that has not been entered. */
-    struct code_id caller = *activations(thread, site.function) ? site.id : top_edge(thread)->target;
-    const struct edge *edge = edge_for_engine(EDGE_SIGNAL, caller, handler.id, handler.function);
-    thread_counters(thread)[edge->count]++;
-    push(thread, edge, thread->context.registers[RSP]);
+    struct code_id caller = shadow_stack_is_open(thread, &site) ? site.id : top_edge(thread)->target;
+    push(thread, count_edge(thread, EDGE_SIGNAL, caller, &handler, 1), thread->context.registers[RSP]);
 }
 
 void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
@@ -133,8 +174,7 @@ void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
     for (const struct frame *frame = thread->context.shadow_top;
          frame < thread->shadow_base && frame->stack_pointer - signal_frame <= 8; frame++)
         if (edge_of_continuation(frame->continuation)->kind == EDGE_SIGNAL) {
-            while (thread->context.shadow_top <= frame)
-                pop(thread);
+            shadow_stack_close_through(thread, frame);
             return;
         }
 }
@@ -144,6 +184,7 @@ uint32_t shadow_stack_leave_resolver(struct thread *thread) {
     if (edge->kind != EDGE_LAZY_BINDING)
         return 0;
     pop(thread);
+    shadow_stack_follow_switches(thread);
     return edge->bound_site;
 }
 
@@ -158,8 +199,7 @@ bool shadow_stack_absorb_overflow(struct thread *thread, const void *fault_addre
 void shadow_stack_collapse(struct thread *thread) {
     channel_tell(ENGINE_WARNING, 0,
                  "a thread had too many calls open at once, so they were closed early: their inclusive costs are low");
-    while (!has_only_root(thread))
-        pop(thread);
+    shadow_stack_close_through(thread, thread->shadow_base - 2);
     LINUX(SYS_mprotect, thread->memory, SHADOW_STACK_GUARD_SIZE, PROT_NONE);
     thread->is_shadow_stack_full = false;
     shadow_stack_land(thread, NULL);

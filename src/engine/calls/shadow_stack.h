@@ -14,26 +14,46 @@ struct frame {
     uintptr_t continuation;
 };
 
-/* Opens the function at the thread's pc, for the thread's whole life. */
+/* Opens the function at the thread's pc as the root of an empty stack. */
 void shadow_stack_begin(struct thread *thread);
 
 /* Gives a child the calls that are open in its parent, if they fit. */
 bool shadow_stack_copy(struct thread *child, const struct thread *parent);
 
+/* Opens copies of frames, on an empty stack. */
+bool shadow_stack_has_room(const struct thread *thread, size_t depth);
+void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth, uintptr_t origin);
+
 /* Opens the thread's frames again, in new counters. */
 void shadow_stack_reopen(struct thread *thread);
 
 void shadow_stack_close_all(struct thread *thread);
+void shadow_stack_close_through(struct thread *thread, const struct frame *last);
+
+/* The newest frame that the thread's stack pointer has not left behind. */
+const struct frame *shadow_stack_newest_kept(const struct thread *thread);
+
+bool shadow_stack_is_open(struct thread *thread, const struct place *function);
+bool shadow_stack_is_in_chosen(const struct thread *thread);
+
+/* Keeps the next return from entering code that was made for other switches than the thread now has. */
+void shadow_stack_follow_switches(struct thread *thread);
 
 /* The thread has come to its pc and stack pointer by no ordinary call or return: closes the frames that it has left,
  * and opens the function that it is in. The site is the instruction that jumped, or NULL if unknown. */
 void shadow_stack_land(struct thread *thread, const struct code_id *site);
+
+/* The same for a jump that may also have changed stacks. */
+void shadow_stack_jump(struct thread *thread, const struct code_id *site);
 
 /* The same after a ret, whose frame translated code has taken off the stack but not closed. */
 void shadow_stack_return(struct thread *thread);
 
 /* Opens the handler at the thread's pc, called from the interrupted instruction. */
 void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc);
+
+/* Takes back the call that a block has counted, if the thread stopped before making it. */
+void shadow_stack_uncount(struct thread *thread, const struct edge *edge);
 
 /* Closes the handler whose signal frame is at this address. */
 void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame);

@@ -3,6 +3,7 @@
 #include "engine/cache/code.h"
 #include "engine/calls/shadow_stack.h"
 #include "engine/counters.h"
+#include "engine/emulate/emulate_x86_64.h"
 #include "engine/loader/library.h"
 #include "engine/runtime/failure.h"
 #include "engine/signals/arrivals.h"
@@ -90,15 +91,17 @@ static void handle_fault_in_cache(struct thread *thread, struct kernel_context *
     if (!note)
         signals_die(info->si_signo);
 
-    bool is_ours =
-        info->si_signo == SIGSEGV && (counters_is_trap(thread, info->si_addr) || (block->is_discarded && !offset));
+    bool is_trap = counters_is_trap(thread, info->si_addr), is_doorbell = offset < block->body_start && !info->si_addr;
+    bool is_ours = info->si_signo == SIGSEGV && (is_trap || is_doorbell || (block->is_discarded && !offset));
+    /* Another thread may have armed the trap just as this one disarmed it. */
+    thread->is_trap_armed |= is_ours && is_trap;
+    thread->context.interrupted = true;
     stop->is_counted = offset >= block->counter_end;
     stop->instructions_done += is_complete;
     if (!is_ours) {
         if ((uintptr_t)info->si_addr == pc + is_complete)
             info->si_addr = (void *)(address + (is_complete ? note->length : 0));
         note_arrival(thread, context, info, true);
-        thread->context.interrupted = true;
     }
     stop_thread(thread, &context->machine, is_ours ? &(struct note){0} : note);
 }
@@ -112,7 +115,7 @@ void signals_arrive(int number, siginfo_t *info, void *kernel_context) {
     /* A program may send itself a signal that claims to be a fault, which then arrives as the system call returns. */
     if (!(SIGNAL_BIT(number) & FAULT_SIGNALS) || info->si_code <= 0 || pc == (uintptr_t)program_syscall_done)
         handle_asynchronous(thread, context, info);
-    else if (is_between(pc, guarded_start, guarded_fault))
+    else if (is_between(pc, guarded_start, guarded_fault) || is_vsyscall(pc))
         context->machine.gregs[REG_RIP] = (greg_t)guarded_fault;
     else if (number == SIGSEGV && shadow_stack_absorb_overflow(thread, info->si_addr))
         interrupt(thread);

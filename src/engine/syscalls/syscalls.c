@@ -1,10 +1,10 @@
 #include "engine/syscalls/syscalls.h"
 
 #include "engine/counters.h"
-#include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
+#include "engine/switches.h"
 
 #include <asm/prctl.h>
 #include <sys/prctl.h>
@@ -31,11 +31,15 @@ static long handle_rseq(struct thread *thread, const uint64_t arguments[6]) {
 
 static long handle_arch_prctl(struct thread *thread, const uint64_t arguments[6]) {
     enum { ENABLE_HARDWARE_SHADOW_STACK = 0x5001 };
+    const uint64_t END_OF_USER_SPACE = (UINT64_C(1) << 47) - PAGE_BYTES;
     switch ((int)arguments[0]) {
     case ARCH_SET_GS:
-        engine_fail(0, "the program uses the gs segment, which the engine needs for itself");
+        if (arguments[1] >= END_OF_USER_SPACE)
+            return -EPERM;
+        thread->context.gs_base = arguments[1];
+        return 0;
     case ARCH_GET_GS:
-        return guarded_copy((void *)arguments[1], &(uint64_t){0}, sizeof(uint64_t));
+        return guarded_copy((void *)arguments[1], &thread->context.gs_base, sizeof(uint64_t));
     case ENABLE_HARDWARE_SHADOW_STACK:
         return -EOPNOTSUPP;
     default:
@@ -161,13 +165,14 @@ void syscalls_perform(struct thread *thread, uintptr_t site) {
 
     int64_t *calls =
         &thread_header(thread)->system_calls[number < ENGINE_SYSTEM_CALLS ? number : ENGINE_SYSTEM_CALLS - 1];
-    ++*calls;
+    bool is_counted = mode_counts(thread_mode(thread));
+    *calls += is_counted;
     thread_set_settled(thread, true);
     long result = handler(thread, arguments);
     thread_set_settled(thread, false);
     /* sigreturn may restore any value, and has moved on if it did. */
     if (result == SYSCALL_POSTPONED && thread->context.resume) {
-        --*calls;
+        *calls -= is_counted;
         postpone(thread, site);
     } else {
         registers[RAX] = (uint64_t)result;

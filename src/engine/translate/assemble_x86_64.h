@@ -12,6 +12,7 @@ enum x86_opcode {
     X86_CS = 0x2e,
     X86_CMP_WITH = 0x39,
     X86_CMP_FROM = 0x3b,
+    X86_DS = 0x3e,
     X86_REX = 0x40,
     X86_PUSH = 0x50,
     X86_POP = 0x58,
@@ -24,6 +25,7 @@ enum x86_opcode {
     X86_ARITHMETIC_BYTE = 0x80,
     X86_ARITHMETIC_32 = 0x81,
     X86_ARITHMETIC_8 = 0x83,
+    X86_STORE_BYTE = 0x88,
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
     X86_LEA = 0x8d,
@@ -63,6 +65,15 @@ enum x86_condition {
     X86_ALWAYS = 16,
 };
 enum x86_width { DWORD, QWORD };
+
+static inline bool is_rex(uint8_t byte) {
+    return (byte & 0xf0) == X86_REX;
+}
+
+/* Segments, sizes, lock, the two repeats, and REX. */
+static inline bool is_prefix(uint8_t byte) {
+    return (byte & 0xe7) == 0x26 || (byte & 0xfc) == X86_FS || byte == 0xf0 || (byte & 0xfe) == 0xf2 || is_rex(byte);
+}
 
 static inline bool fits_8(int64_t value) {
     return value == (int8_t)value;
@@ -119,6 +130,30 @@ static inline void x86_on_memory(struct emitter *e, enum x86_width width, unsign
     if (mod == X86_MOD_DISP8)
         x86_byte(e, (uint8_t)offset);
     else if (mod == X86_MOD_DISP32)
+        x86_dword(e, (uint32_t)offset);
+}
+
+/* opcode reg, [base + (index << scale_bits) + offset], where either register may be absent: a number past the last. */
+static inline void x86_on_indexed(struct emitter *e, enum x86_width width, unsigned opcode, unsigned reg, unsigned base,
+                                  unsigned index, unsigned scale_bits, int32_t offset) {
+    bool has_base = base < REGISTER_COUNT, has_index = index < REGISTER_COUNT;
+    if (has_base && !has_index) {
+        x86_on_memory(e, width, opcode, reg, base, offset);
+        return;
+    }
+    unsigned bits = (width == QWORD ? X86_REX_W : 0) | (reg >= R8 ? X86_REX_R : 0) |
+                    (has_index && index >= R8 ? X86_REX_X : 0) | (has_base && base >= R8 ? X86_REX_B : 0);
+    unsigned mod = !has_base || (!offset && (base & 7) != X86_SIB_NO_BASE) ? X86_MOD_INDIRECT
+                   : fits_8(offset)                                        ? X86_MOD_DISP8
+                                                                           : X86_MOD_DISP32;
+    if (bits)
+        x86_byte(e, X86_REX | bits);
+    x86_byte(e, opcode);
+    x86_byte(e, x86_fields(mod, reg, X86_RM_SIB));
+    x86_byte(e, x86_fields(scale_bits, has_index ? index : X86_SIB_NO_INDEX, has_base ? base : X86_SIB_NO_BASE));
+    if (mod == X86_MOD_DISP8)
+        x86_byte(e, (uint8_t)offset);
+    else if (mod == X86_MOD_DISP32 || !has_base)
         x86_dword(e, (uint32_t)offset);
 }
 

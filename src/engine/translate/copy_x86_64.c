@@ -1,5 +1,6 @@
 #include "engine/translate/copy_x86_64.h"
 
+#include "engine/translate/address_x86_64.h"
 #include "engine/translate/sequences_x86_64.h"
 
 #include <string.h>
@@ -67,10 +68,11 @@ static void set_addressing(uint8_t *modrm, unsigned mod, unsigned rm) {
 
 /* A register that the instruction does not use, and that its prefixes let us name as a base. */
 static enum reg free_base_register(const struct shape *shape) {
-    enum reg reg = shape->has_extended_base ? R13 : RBP;
-    while (shape->registers & (1 << reg))
+    static const uint8_t choices[2][4] = {{RBP, RSI, RDI, RBX}, {R13, R14, R15, R9}};
+    const uint8_t *reg = choices[shape->has_extended_base];
+    while (shape->registers & (1 << *reg))
         reg++;
-    return reg;
+    return *reg;
 }
 
 /* Keeps the operand rip-relative if it reaches, or else makes it absolute if that fits, or else
@@ -78,7 +80,7 @@ static enum reg free_base_register(const struct shape *shape) {
 static void put_rip_relative(struct emitter *e, const struct instruction *instruction, bool is_renamed,
                              struct note *note) {
     const struct shape *shape = &instruction->shape;
-    uintptr_t address = instruction_operand_address(instruction);
+    uintptr_t address = instruction_displacement(instruction);
     int64_t displacement = (int64_t)(address - (uintptr_t)(e->at + shape->length));
     bool is_near = fits_32(displacement) && !shape->has_short_addresses;
     bool is_low = fits_32((int64_t)address) && !shape->has_extended_index && shape->length < LONGEST_INSTRUCTION;
@@ -104,11 +106,51 @@ static void put_rip_relative(struct emitter *e, const struct instruction *instru
     }
 }
 
-void copy_instruction(struct emitter *e, struct stolen *stolen, const struct instruction *instruction,
-                      struct note *note) {
+/* The instruction on [base + 0] in place of its operand, with no segment. */
+static void put_on_base(struct emitter *e, const struct instruction *instruction, enum reg base, bool is_renamed) {
+    struct shape head = instruction->shape;
+    const uint8_t *bytes = instruction_bytes(instruction);
+    bool has_modrm = head.modrm_offset != 0;
+    head.r11_fields &= FIELD_REG | FIELD_VVVV;
+    head.length = has_modrm ? head.modrm_offset + 1 : head.head_length;
+    uint8_t *start = put_bytes(e, bytes, &head, is_renamed);
+    for (uint8_t *prefix = start; is_prefix(*prefix); prefix++)
+        if (*prefix == X86_GS || *prefix == X86_FS || *prefix == X86_ADDRESS_SIZE)
+            *prefix = X86_DS;
+    if (!has_modrm) {
+        /* Only mov has a form with a bare address. Its two low bits say "whole register" and "store". */
+        e->at[-1] = (uint8_t)(X86_STORE_BYTE + ((e->at[-1] & 3) ^ 2));
+        x86_byte(e, x86_fields(0, RAX, 0));
+    }
+    set_addressing(e->at - 1, X86_MOD_DISP8, base);
+    x86_byte(e, 0);
+    for (unsigned at = head.head_length + head.operand.displacement_size; at < instruction->shape.length; at++)
+        x86_byte(e, bytes[at]);
+}
+
+/*     mov gs:spill, base;  <base = the address>;  <instruction on [base + 0]>;  mov base, gs:spill */
+static void copy_gs_relative(struct emitter *e, struct stolen *stolen, const struct instruction *instruction,
+                             struct note *note) {
+    restore_total(e, stolen);
+    note->borrowed = free_base_register(&instruction->shape);
+    emit_spill(e, note->borrowed);
+    emit_address(e, note->borrowed, address_of_operand(instruction));
     bool is_renamed = load_stolen(e, stolen, &instruction->shape);
     note->is_total_displaced = stolen->is_total_displaced;
-    if (instruction->shape.is_rip_relative)
+    put_on_base(e, instruction, note->borrowed, is_renamed);
+    emit_unspill(e, note->borrowed);
+    store_stolen(e, stolen, &instruction->shape);
+}
+
+void copy_instruction(struct emitter *e, struct stolen *stolen, const struct instruction *instruction,
+                      struct note *note) {
+    if (instruction->shape.operand.segment == SEGMENT_GS) {
+        copy_gs_relative(e, stolen, instruction, note);
+        return;
+    }
+    bool is_renamed = load_stolen(e, stolen, &instruction->shape);
+    note->is_total_displaced = stolen->is_total_displaced;
+    if (is_rip_relative(&instruction->shape))
         put_rip_relative(e, instruction, is_renamed, note);
     else
         put_bytes(e, instruction_bytes(instruction), &instruction->shape, is_renamed);
@@ -116,7 +158,7 @@ void copy_instruction(struct emitter *e, struct stolen *stolen, const struct ins
 }
 
 static void put_address_prefixes(struct emitter *e, const struct shape *shape) {
-    if (shape->is_fs_relative)
+    if (shape->operand.segment == SEGMENT_FS)
         x86_byte(e, X86_FS);
     if (shape->has_short_addresses)
         x86_byte(e, X86_ADDRESS_SIZE);
@@ -126,11 +168,17 @@ static void put_address_prefixes(struct emitter *e, const struct shape *shape) {
 void copy_branch_target(struct emitter *e, struct stolen *stolen, const struct instruction *instruction,
                         struct note *note) {
     struct shape shape = instruction->shape;
+    if (shape.operand.segment == SEGMENT_GS) {
+        emit_address(e, R10, address_of_operand(instruction));
+        x86_on_memory(e, QWORD, X86_LOAD, R10, R10, 0);
+        stolen->in_r10 = 0;
+        return;
+    }
     bool is_renamed = load_stolen(e, stolen, &shape);
     note->is_total_displaced = stolen->is_total_displaced;
     stolen->in_r10 = 0;
-    if (shape.is_rip_relative) {
-        x86_constant(e, R10, instruction_operand_address(instruction));
+    if (is_rip_relative(&shape)) {
+        x86_constant(e, R10, instruction_displacement(instruction));
         put_address_prefixes(e, &shape);
         x86_on_memory(e, QWORD, X86_LOAD, R10, R10, 0);
         return;

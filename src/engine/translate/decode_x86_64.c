@@ -47,12 +47,20 @@ static void remember(uint64_t bytes, struct shape shape) {
     }
 }
 
+/* rol rdi by 3, 13, 61 and 51, which leaves it as it was;  xchg rbx, rbx */
+static const uint8_t request[] = {0x48, 0xc1, 0xc7, 3,    0x48, 0xc1, 0xc7, 13,   0x48, 0xc1,
+                                  0xc7, 61,   0x48, 0xc1, 0xc7, 51,   0x48, 0x87, 0xdb};
+
 struct instruction decode(uintptr_t address, uintptr_t limit) {
     size_t available = limit - address;
     if (available < LONGEST_INSTRUCTION)
         return (struct instruction){address, describe((const uint8_t *)address, available)};
     uint64_t bytes;
     __builtin_memcpy(&bytes, (const void *)address, sizeof bytes);
+    if (!__builtin_memcmp(&bytes, request, sizeof bytes) && available >= sizeof request &&
+        !__builtin_memcmp((const void *)address, request, sizeof request))
+        return (struct instruction){address,
+                                    {sizeof request, INSTRUCTION_REQUEST, .operand = {NO_REGISTER, NO_REGISTER}}};
     unsigned known = recall(bytes);
     if (known)
         return (struct instruction){address, shapes[known].shape};
@@ -73,7 +81,18 @@ uintptr_t instruction_target(const struct instruction *instruction) {
     return instruction_end(instruction) + (uintptr_t)(is_short ? (int8_t)*operand : read_dword(operand));
 }
 
-uintptr_t instruction_operand_address(const struct instruction *instruction) {
-    return instruction_end(instruction) +
-           (uintptr_t)read_dword(instruction_bytes(instruction) + instruction->shape.modrm_offset + 1);
+uintptr_t instruction_displacement(const struct instruction *instruction) {
+    const struct shape *shape = &instruction->shape;
+    const uint8_t *bytes = instruction_bytes(instruction) + shape->head_length;
+    uintptr_t origin = is_rip_relative(shape) ? instruction_end(instruction) : 0;
+    switch (shape->operand.displacement_size) {
+    case 1:
+        return (uintptr_t)((intptr_t)(int8_t)*bytes * shape->operand.displacement_unit);
+    case 4:
+        return origin + (uintptr_t)read_dword(bytes);
+    case 8:
+        return (uint32_t)read_dword(bytes) | (uintptr_t)read_dword(bytes + 4) << 32;
+    default:
+        return 0;
+    }
 }

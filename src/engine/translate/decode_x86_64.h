@@ -17,12 +17,15 @@ enum instruction_kind {
     INSTRUCTION_CALL,
     INSTRUCTION_INDIRECT_CALL,
     INSTRUCTION_SYSCALL,
-    INSTRUCTION_TRAP, /* raises a signal */
+    INSTRUCTION_REQUEST,  /* the five instructions with which tacho.h speaks to the engine */
+    INSTRUCTION_EMULATED, /* the engine's C does its work */
+    INSTRUCTION_TRAP,     /* raises a signal */
     /* The rest never go on to the next instruction. */
     INSTRUCTION_JUMP,
     INSTRUCTION_INDIRECT_JUMP,
     INSTRUCTION_RETURN,
     INSTRUCTION_TRANSACTION,
+    INSTRUCTION_FAR_TRANSFER,
     /* The rest cannot be translated. */
     INSTRUCTION_UNSUPPORTED,
     INSTRUCTION_UNDECODABLE,
@@ -39,6 +42,33 @@ enum { STOLEN_R10 = 1, STOLEN_R11 = 2 };
 /* The fields of an encoding that can name a register. */
 enum { FIELD_REG = 1, FIELD_RM = 2, FIELD_BASE = 4, FIELD_INDEX = 8, FIELD_OPCODE = 16, FIELD_VVVV = 32 };
 
+enum emulation {
+    EMULATE_CPUID,
+    EMULATE_XGETBV,
+    EMULATE_RDTSC,
+    EMULATE_RDTSCP,
+    EMULATE_RDGSBASE,
+    EMULATE_WRGSBASE,
+    EMULATE_FAR_JUMP,
+    EMULATE_FAR_CALL,
+    EMULATE_FAR_RETURN,
+    EMULATE_IRET,
+};
+
+/* Beside the general registers. */
+enum { NO_REGISTER = 16, RIP_REGISTER };
+
+enum segment { SEGMENT_NONE, SEGMENT_FS, SEGMENT_GS };
+
+/* The memory operand that an encoding names, but for the value of its displacement. */
+struct operand {
+    uint8_t base, index;
+    uint8_t scale_bits;
+    uint8_t segment;
+    uint8_t displacement_size;
+    uint8_t displacement_unit; /* EVEX counts a short one in units of the operand's size */
+};
+
 struct shape {
     uint8_t length;
     uint8_t kind;
@@ -49,15 +79,22 @@ struct shape {
     uint8_t stolen_read, stolen_written;
     uint8_t r11_fields;
     uint8_t plt_role;
+    uint8_t emulation;
+    uint8_t operand_size;
+    struct operand operand;
     uint16_t registers; /* every general register that it uses */
-    bool is_rip_relative : 1;
+    bool writes_memory : 1, writes_only_stack : 1;
     bool has_extended_base : 1, has_extended_index : 1;
-    bool has_short_addresses : 1, is_fs_relative : 1;
+    bool has_short_addresses : 1;
     bool loads_stack_pointer : 1; /* from somewhere other than the frame */
     bool alters_stack : 1;
 };
 
 enum { LONGEST_INSTRUCTION = 15 };
+
+static inline bool is_rip_relative(const struct shape *shape) {
+    return shape->operand.base == RIP_REGISTER;
+}
 
 struct instruction {
     uintptr_t address;
@@ -81,5 +118,5 @@ static inline uintptr_t instruction_end(const struct instruction *instruction) {
 /* Where a direct jump, branch or call goes. */
 uintptr_t instruction_target(const struct instruction *instruction);
 
-/* What a rip-relative operand points at. */
-uintptr_t instruction_operand_address(const struct instruction *instruction);
+/* The part of the memory operand's address that no register adds: all of it, if the operand is rip-relative. */
+uintptr_t instruction_displacement(const struct instruction *instruction);

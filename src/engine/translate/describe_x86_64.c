@@ -1,10 +1,13 @@
 #include "engine/translate/describe_x86_64.h"
 
+#include "engine/counters.h"
 #include "engine/loader/library.h"
 #include "engine/runtime/failure.h"
 #include "engine/translate/assemble_x86_64.h"
+#include "engine/translate/unknown_x86_64.h"
 
 #include <Zydis/Zydis.h>
+#include <string.h>
 
 static ZydisDecoder decoder;
 static __typeof__(ZydisDecoderDecodeFull) *decode_full;
@@ -62,14 +65,41 @@ static enum instruction_kind kind_by_mnemonic(const ZydisDecodedInstruction *in,
         return INSTRUCTION_TRAP;
     case ZYDIS_MNEMONIC_IRET:
     case ZYDIS_MNEMONIC_IRETD:
-    case ZYDIS_MNEMONIC_IRETQ:
     case ZYDIS_MNEMONIC_SYSENTER:
-    case ZYDIS_MNEMONIC_RDGSBASE:
-    case ZYDIS_MNEMONIC_WRGSBASE:
     case ZYDIS_MNEMONIC_LGS:
         return INSTRUCTION_UNSUPPORTED;
     default:
         return is_direct ? INSTRUCTION_BRANCH : INSTRUCTION_PLAIN;
+    }
+}
+
+enum { NOT_EMULATED = -1 };
+
+static int emulation_of(const ZydisDecodedInstruction *in) {
+    bool is_far = in->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR && in->operand_width >= 32;
+    switch (in->mnemonic) {
+    case ZYDIS_MNEMONIC_CPUID:
+        return EMULATE_CPUID;
+    case ZYDIS_MNEMONIC_XGETBV:
+        return run_settings.is_repeatable ? EMULATE_XGETBV : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_RDTSC:
+        return run_settings.is_repeatable ? EMULATE_RDTSC : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_RDTSCP:
+        return run_settings.is_repeatable ? EMULATE_RDTSCP : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_RDGSBASE:
+        return EMULATE_RDGSBASE;
+    case ZYDIS_MNEMONIC_WRGSBASE:
+        return EMULATE_WRGSBASE;
+    case ZYDIS_MNEMONIC_JMP:
+        return is_far ? EMULATE_FAR_JUMP : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_CALL:
+        return is_far ? EMULATE_FAR_CALL : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_RET:
+        return is_far ? EMULATE_FAR_RETURN : NOT_EMULATED;
+    case ZYDIS_MNEMONIC_IRETQ:
+        return EMULATE_IRET;
+    default:
+        return NOT_EMULATED;
     }
 }
 
@@ -78,6 +108,11 @@ static void describe_kind(struct shape *shape, const ZydisDecodedInstruction *in
     shape->condition = shape->kind == INSTRUCTION_BRANCH ? in->opcode & 15 : X86_ALWAYS;
     if (in->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR || (in->raw.imm[0].is_relative && in->raw.imm[0].size == 16))
         shape->kind = INSTRUCTION_UNSUPPORTED;
+    int emulation = emulation_of(in);
+    if (emulation != NOT_EMULATED) {
+        shape->emulation = (uint8_t)emulation;
+        shape->kind = emulation >= EMULATE_FAR_JUMP ? INSTRUCTION_FAR_TRANSFER : INSTRUCTION_EMULATED;
+    }
     if (in->meta.category == ZYDIS_CATEGORY_STRINGOP &&
         (in->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))) {
         shape->kind = INSTRUCTION_REPEATED;
@@ -171,17 +206,38 @@ static void describe_register(struct shape *shape, const ZydisDecodedInstruction
         shape->kind = INSTRUCTION_UNSUPPORTED;
 }
 
+static uint8_t address_register(ZydisRegister name) {
+    if (name == ZYDIS_REGISTER_RIP || name == ZYDIS_REGISTER_EIP)
+        return RIP_REGISTER;
+    return general_register(name) == NOT_GENERAL ? NO_REGISTER : (uint8_t)general_register(name);
+}
+
 static void describe_memory(struct shape *shape, const ZydisDecodedInstruction *in,
                             const ZydisDecodedOperand *operand) {
-    use_register(shape, operand->mem.base, in->attributes & ZYDIS_ATTRIB_HAS_SIB ? FIELD_BASE : FIELD_RM, true, false);
-    use_register(shape, operand->mem.index, FIELD_INDEX, true, false);
-    shape->is_rip_relative |= operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP;
-    shape->is_fs_relative |= operand->mem.segment == ZYDIS_REGISTER_FS;
-    shape->alters_stack |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
-                           (operand->mem.base == ZYDIS_REGISTER_RSP || operand->mem.base == ZYDIS_REGISTER_RBP);
-    if (operand->mem.segment == ZYDIS_REGISTER_GS && operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN &&
-        in->mnemonic != ZYDIS_MNEMONIC_NOP)
+    const ZydisDecodedOperandMem *memory = &operand->mem;
+    use_register(shape, memory->base, in->attributes & ZYDIS_ATTRIB_HAS_SIB ? FIELD_BASE : FIELD_RM, true, false);
+    use_register(shape, memory->index, FIELD_INDEX, true, false);
+    if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
+        shape->alters_stack |= memory->base == ZYDIS_REGISTER_RSP || memory->base == ZYDIS_REGISTER_RBP;
+        shape->writes_only_stack = memory->base == ZYDIS_REGISTER_RSP;
+        shape->writes_memory = true;
+    }
+    bool has_segment = memory->type != ZYDIS_MEMOP_TYPE_AGEN && in->mnemonic != ZYDIS_MNEMONIC_NOP;
+    uint8_t segment = has_segment && memory->segment == ZYDIS_REGISTER_FS   ? SEGMENT_FS
+                      : has_segment && memory->segment == ZYDIS_REGISTER_GS ? SEGMENT_GS
+                                                                            : SEGMENT_NONE;
+    bool is_named = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+    if (segment == SEGMENT_GS && (!is_named || memory->type != ZYDIS_MEMOP_TYPE_MEM))
         shape->kind = INSTRUCTION_UNSUPPORTED;
+    if (is_named)
+        shape->operand = (struct operand){
+            .base = address_register(memory->base),
+            .index = address_register(memory->index),
+            .scale_bits = (uint8_t)(memory->scale ? __builtin_ctz(memory->scale) : 0),
+            .segment = segment,
+            .displacement_size = in->raw.disp.size / 8,
+            .displacement_unit = (uint8_t)(in->raw.disp.value ? memory->disp.value / in->raw.disp.value : 1),
+        };
 }
 
 static bool loads_stack_pointer(const ZydisDecodedInstruction *in, const ZydisDecodedOperand *operands) {
@@ -226,11 +282,18 @@ struct shape describe(const uint8_t *bytes, size_t available) {
     static ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     library_enter();
     ZyanStatus status = available ? decode_full(&decoder, bytes, available, &in, operands) : ZYDIS_STATUS_NO_MORE_DATA;
+    /* A displacement of 0 does not show its unit. */
+    if (ZYAN_SUCCESS(status) && in.raw.disp.size == 8 && !in.raw.disp.value) {
+        uint8_t changed[LONGEST_INSTRUCTION];
+        memcpy(changed, bytes, in.length);
+        changed[in.raw.disp.offset] = 1;
+        status = decode_full(&decoder, changed, in.length, &in, operands);
+    }
     library_leave();
+    if (status == ZYDIS_STATUS_NO_MORE_DATA)
+        return (struct shape){.length = 1, .kind = INSTRUCTION_CUT, .flags_read = FLAG_ALL};
     if (!ZYAN_SUCCESS(status))
-        return (struct shape){.length = 1,
-                              .kind = status == ZYDIS_STATUS_NO_MORE_DATA ? INSTRUCTION_CUT : INSTRUCTION_UNDECODABLE,
-                              .flags_read = FLAG_ALL};
+        return describe_unknown(bytes, available);
 
     struct shape shape = {
         .length = in.length,
@@ -238,6 +301,8 @@ struct shape describe(const uint8_t *bytes, size_t available) {
                        : in.raw.imm[0].size ? in.raw.imm[0].offset
                                             : in.length,
         .modrm_offset = in.raw.modrm.offset,
+        .operand_size = in.operand_width / 8,
+        .operand = {NO_REGISTER, NO_REGISTER},
         .has_short_addresses = in.address_width == 32,
         .loads_stack_pointer = loads_stack_pointer(&in, operands),
     };

@@ -15,10 +15,14 @@ static uint8_t *step_code[PLAN_MOST_STEPS];    /* where the block that starts at
 static uint8_t *forward_jump[PLAN_MOST_STEPS]; /* the end of a step's jump to a later block */
 static uint8_t next_version;
 
+/* Functions that have been seen to load the stack pointer. Two coroutines may both be waiting in the same call of one,
+ * so the return address does not show that its return is on another stack. */
+static struct map stack_switchers;
+
 /* The block under way. */
 struct builder {
     int first, end;
-    uint32_t counter;
+    uint32_t counter; /* 0 in a mode that does not count */
     int counter_step;
     bool are_flags_live_at_counter;
     bool are_flags_live_on_return;
@@ -38,13 +42,19 @@ static struct place place_of(int step) {
     return place;
 }
 
+/* Only a request is longer, and it ends its block. */
+static uint8_t noted_length(int step) {
+    uint8_t length = instruction_of(step)->shape.length;
+    return length < LONGEST_INSTRUCTION ? length : LONGEST_INSTRUCTION;
+}
+
 static void log_instructions(const struct builder *builder) {
     for (int first = builder->first; first < builder->end; first += ENGINE_SPAN_INSTRUCTIONS) {
         struct code_id id = place_of(first).id;
         struct engine_record record = {
             .kind = ENGINE_RECORD_SPAN, .counter = builder->counter, .object = id.object->id, .address = id.address};
         for (int index = 0; index < ENGINE_SPAN_INSTRUCTIONS && first + index < builder->end; index++)
-            record.lengths |= (uint64_t)instruction_of(first + index)->shape.length << (4 * index);
+            record.lengths |= (uint64_t)noted_length(first + index) << (4 * index);
         counters_log(&record);
     }
 }
@@ -80,6 +90,21 @@ static void emit_counter(struct builder *builder) {
     builder->block.counter_end = (uint16_t)(code_offset(e->at) - builder->block.code);
 }
 
+/* Every loop has a step that does not go forward. */
+static bool may_close_loop(const struct instruction *instruction) {
+    switch (instruction->shape.kind) {
+    case INSTRUCTION_BRANCH:
+    case INSTRUCTION_RCX_BRANCH:
+    case INSTRUCTION_CALL:
+    case INSTRUCTION_JUMP:
+    case INSTRUCTION_TRANSACTION:
+        return instruction_target(instruction) <= instruction->address;
+    default:
+        return instruction->shape.kind == INSTRUCTION_INDIRECT_CALL ||
+               instruction->shape.kind == INSTRUCTION_INDIRECT_JUMP;
+    }
+}
+
 static void emit_code_check(const struct builder *builder) {
     static uint8_t *mismatches[PLAN_MOST_STEPS * LONGEST_INSTRUCTION / 4 + 6];
     const struct instruction *first = instruction_of(builder->first);
@@ -92,12 +117,12 @@ static void emit_code_check(const struct builder *builder) {
         x86_patch_displacement(mismatches[count], cold_code.at);
     emit_restore_flags(&cold_code);
     x86_open_jump(&cold_code, X86_ALWAYS);
-    exit_attach(&cold_code, EXIT_CODE_CHANGED, builder->block.code, first->address);
+    exit_attach(&cold_code, (struct exit){EXIT_CODE_CHANGED, plan.mode, .site = builder->block.code, first->address});
 }
 
 static void emit_exit(enum x86_condition condition, enum exit_kind kind, int step, uintptr_t target) {
     x86_open_jump(e, condition);
-    exit_attach(e, kind, instruction_of(step)->address, target);
+    exit_attach(e, (struct exit){kind, plan.mode, .site = instruction_of(step)->address, target});
 }
 
 /* To the step's target, or to the next instruction. */
@@ -108,7 +133,7 @@ static void emit_jump(int step, enum x86_condition condition, uintptr_t target, 
     } else if (target_step != PLAN_OUTSIDE) {
         x86_jump(e, condition, step_code[target_step]);
     } else if (plan_is_local(&plan, target)) {
-        transfer_link(condition, target);
+        transfer_link(condition, target, plan.mode);
     } else {
         emit_exit(condition, EXIT_TAIL_JUMP, step, target);
     }
@@ -132,7 +157,7 @@ static void emit_rcx_branch(int step) {
 
 static struct site site_of(const struct builder *builder, enum site_kind kind) {
     struct place place = place_of(builder->end - 1);
-    struct site site = transfer_site(&place, kind);
+    struct site site = transfer_site(&place, kind, plan.mode);
     site.return_address = instruction_end(instruction_of(builder->end - 1));
     site.are_flags_live_on_return = builder->are_flags_live_on_return;
     return site;
@@ -170,6 +195,8 @@ static void emit_indirect(struct builder *builder, bool is_call, struct note *no
 }
 
 static void emit_return(const struct instruction *instruction) {
+    if (map_get(&stack_switchers, plan.start.function))
+        emit_check_stack(e);
     const uint8_t *operand = instruction_bytes(instruction) + instruction->shape.head_length;
     if (instruction->shape.length > instruction->shape.head_length)
         emit_drop_arguments(e, (uint16_t)(operand[0] | operand[1] << 8));
@@ -178,6 +205,10 @@ static void emit_return(const struct instruction *instruction) {
 
 static void emit_repeated(struct builder *builder, int step, struct note *note) {
     const struct instruction *instruction = instruction_of(step);
+    if (!builder->counter) {
+        copy_instruction(e, &builder->stolen, instruction, note);
+        return;
+    }
     uint32_t counter = counter_for_other();
     counters_log_extra(counter, place_of(step).id, 1);
     builder->stolen.in_r10 = 0;
@@ -193,8 +224,10 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
         restore_total(e, &builder->stolen);
     if (instruction->shape.kind == INSTRUCTION_RETURN)
         emit_save_flags(e);
-    if (step == builder->counter_step)
+    if (builder->counter && step == builder->counter_step)
         emit_counter(builder);
+    if (instruction->shape.loads_stack_pointer && plan.start.id.object != object_anonymous())
+        map_set(&stack_switchers, plan.start.function, true);
 
     switch (instruction->shape.kind) {
     case INSTRUCTION_REPEATED:
@@ -227,6 +260,13 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
     case INSTRUCTION_SYSCALL:
         emit_exit(X86_ALWAYS, EXIT_SYSCALL, step, instruction_end(instruction));
         break;
+    case INSTRUCTION_REQUEST:
+        emit_exit(X86_ALWAYS, EXIT_REQUEST, step, instruction_end(instruction));
+        break;
+    case INSTRUCTION_EMULATED:
+    case INSTRUCTION_FAR_TRANSFER:
+        emit_exit(X86_ALWAYS, EXIT_EMULATE, step, instruction_end(instruction));
+        break;
     case INSTRUCTION_TRANSACTION:
         /* A transaction may always abort, here with no reason given. */
         x86_constant(e, RAX, 0);
@@ -241,28 +281,33 @@ static void emit_block(int first, int end) {
     static struct builder builder;
     builder.first = first;
     builder.end = end;
-    builder.counter = counter_for_block();
+    builder.counter = mode_counts(plan.mode) ? counter_for_block() : 0;
     builder.are_flags_live_at_counter = false;
     builder.stolen = (struct stolen){0};
     builder.block = (struct block){.code = code_offset(e->at),
                                    .address = instruction_of(first)->address,
                                    .id = place_of(first).id,
                                    .instruction_count = (uint8_t)(end - first),
-                                   .version = next_version};
+                                   .version = next_version,
+                                   .mode = plan.mode};
     const struct instruction *last = instruction_of(end - 1);
     bool is_call = last->shape.kind == INSTRUCTION_CALL || last->shape.kind == INSTRUCTION_INDIRECT_CALL;
     builder.are_flags_live_on_return = !is_call || flags_are_live(plan.start.region, instruction_end(last), true);
     step_code[first] = e->at;
 
-    log_instructions(&builder);
-    place_counter(&builder);
+    if (builder.counter) {
+        log_instructions(&builder);
+        place_counter(&builder);
+    } else if (may_close_loop(last)) {
+        emit_poll(e);
+    }
     if (region_is_volatile(plan.start.region))
         emit_code_check(&builder);
     builder.block.body_start = (uint16_t)(e->at - step_code[first]);
     for (int step = first; step < end; step++) {
         const uint8_t *start = e->at;
         struct note *note = &builder.notes[step - first];
-        *note = (struct note){.length = instruction_of(step)->shape.length};
+        *note = (struct note){.length = noted_length(step)};
         forward_jump[step] = NULL;
         emit_step(&builder, step, note);
         note->translated_size = (uint8_t)(e->at - start < UINT8_MAX ? e->at - start : UINT8_MAX);
@@ -276,9 +321,9 @@ static void emit_untranslatable(void) {
     emit_exit(X86_ALWAYS, EXIT_UNTRANSLATABLE, 0, plan.start.address);
 }
 
-void fragment_translate_here(uintptr_t address) {
+void fragment_translate_here(uintptr_t address, run_mode mode) {
     code_ensure_room();
-    plan_fragment(&plan, address);
+    plan_fragment(&plan, address, mode);
     int last = plan.step_count - 1;
     if (instruction_of(last)->shape.kind >= INSTRUCTION_UNSUPPORTED) {
         emit_untranslatable();
@@ -296,8 +341,8 @@ void fragment_translate_here(uintptr_t address) {
             x86_patch_displacement(forward_jump[step], step_code[plan.steps[step].target_step]);
 }
 
-const uint8_t *fragment_for(uintptr_t address, enum door door) {
-    const struct block *block = block_find(address, door);
+const uint8_t *fragment_for(uintptr_t address, enum door door, run_mode mode) {
+    const struct block *block = block_find(address, door, mode);
     if (block)
         return code_address(block->code);
     struct region *region = region_at(address);
@@ -306,30 +351,31 @@ const uint8_t *fragment_for(uintptr_t address, enum door door) {
     code_ensure_room();
     const uint8_t *start = e->at;
     if (door == DOOR_FRAME) {
-        block_add(region, DOOR_FRAME, (struct block){.code = code_offset(start), .address = address}, NULL);
+        block_add(region, DOOR_FRAME, (struct block){.code = code_offset(start), .address = address, .mode = mode},
+                  NULL);
         emit_frame_entry(e);
-        block = block_find(address, DOOR_BODY);
+        block = block_find(address, DOOR_BODY, mode);
     }
     if (block)
         x86_jump(e, X86_ALWAYS, code_address(block->code));
     else
-        fragment_translate_here(address);
+        fragment_translate_here(address, mode);
     return start;
 }
 
-const uint8_t *fragment_replace(uintptr_t address, uint32_t stale_code) {
+const uint8_t *fragment_replace(uintptr_t address, uint32_t stale_code, run_mode mode) {
     /* Each version passes control to the next, which is right for code that alternates, but slow if it goes on. */
     enum { MOST_VERSIONS = 32 };
-    const struct block *latest = block_find(address, DOOR_BODY);
+    const struct block *latest = block_find(address, DOOR_BODY, mode);
     if (!latest || latest->code != stale_code)
-        return fragment_for(address, DOOR_BODY);
+        return fragment_for(address, DOOR_BODY, mode);
     if (latest->version == MOST_VERSIONS) {
         region_discard_translations(region_at(address));
-        return fragment_for(address, DOOR_BODY);
+        return fragment_for(address, DOOR_BODY, mode);
     }
     const uint8_t *start = e->at;
     next_version = latest->version + 1;
-    fragment_translate_here(address);
+    fragment_translate_here(address, mode);
     next_version = 0;
     return start;
 }

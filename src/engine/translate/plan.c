@@ -1,6 +1,7 @@
 #include "engine/translate/plan.h"
 
 #include "engine/cache/blocks.h"
+#include "engine/thread.h"
 
 bool plan_is_local(const struct plan *plan, uintptr_t address) {
     if (address >= plan->start.address && address < plan->start.run_end)
@@ -25,19 +26,29 @@ static uintptr_t readable_end(const struct region *region) {
     return region_at(region->end) ? region->end + LONGEST_INSTRUCTION : region->end;
 }
 
+/* The instructions after such a store must be checked again. A stack is not code, unless the code is on it. */
+static bool may_rewrite_code(const struct region *region, const struct instruction *instruction) {
+    const struct shape *shape = &instruction->shape;
+    if (!region_is_volatile(region) || !shape->writes_memory)
+        return false;
+    uintptr_t stack_pointer = current_thread()->context.registers[RSP];
+    return !shape->writes_only_stack || (stack_pointer >= region->start && stack_pointer < region->end);
+}
+
 static void choose_steps(struct plan *plan) {
     const struct region *region = plan->start.region;
     uintptr_t address = plan->start.address, limit = readable_end(region);
     bool starts_block = true;
     while (plan->step_count < PLAN_MOST_STEPS && address < plan->start.run_end) {
-        if (starts_block && plan->step_count && (region_is_volatile(region) || block_find(address, DOOR_BODY)))
+        if (starts_block && plan->step_count &&
+            (region_is_volatile(region) || block_find(address, DOOR_BODY, plan->mode)))
             return;
         struct instruction instruction = decode(address, limit);
         enum instruction_kind kind = instruction.shape.kind;
         if (kind >= INSTRUCTION_UNSUPPORTED && plan->step_count)
             return;
         plan->steps[plan->step_count++] = (struct step){instruction, PLAN_OUTSIDE, starts_block, false};
-        starts_block = kind > INSTRUCTION_REPEATED;
+        starts_block = kind > INSTRUCTION_REPEATED || may_rewrite_code(region, &instruction);
         address = instruction_end(&instruction);
         /* Following a forward jump saves it, and keeps the steps in order of address. */
         if (kind == INSTRUCTION_JUMP && instruction_target(&instruction) >= address)
@@ -65,7 +76,8 @@ static void connect_steps(struct plan *plan) {
     }
 }
 
-void plan_fragment(struct plan *plan, uintptr_t address) {
+void plan_fragment(struct plan *plan, uintptr_t address, run_mode mode) {
+    plan->mode = mode;
     plan->start = place_at(address);
     plan->step_count = 0;
     choose_steps(plan);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/cache/regions.h"
+#include "engine/modes.h"
 #include "engine/translate/decode_x86_64.h"
 
 enum { PLAN_MOST_STEPS = 120, PLAN_OUTSIDE = -1 };
@@ -17,12 +18,13 @@ struct step {
 
 struct plan {
     struct place start;
+    run_mode mode;
     int step_count;
     struct step steps[PLAN_MOST_STEPS];
 };
 
 /* A plan holds an instruction that cannot be translated only as its single step. */
-void plan_fragment(struct plan *plan, uintptr_t address);
+void plan_fragment(struct plan *plan, uintptr_t address, run_mode mode);
 
 /* Whether the address is in the fragment's function and region, so that a jump there is no event. */
 bool plan_is_local(const struct plan *plan, uintptr_t address);

@@ -11,7 +11,7 @@ bool plt_trace(const struct place *place, struct plt_path *path) {
         address = instruction_end(&instruction);
         if (instruction.shape.kind == INSTRUCTION_INDIRECT_JUMP) {
             path->last_jump = instruction;
-            return instruction.shape.is_rip_relative;
+            return is_rip_relative(&instruction.shape);
         }
         if (instruction.shape.kind == INSTRUCTION_JUMP) {
             address = instruction_target(&instruction);

@@ -18,6 +18,11 @@ void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live) {
     x86_on_thread(e, QWORD, X86_STORE, R10, counter_slot(counter));
 }
 
+void emit_poll(struct emitter *e) {
+    x86_on_thread(e, QWORD, X86_LOAD, R10, THREAD_COUNTERS_OFFSET + offsetof(struct engine_thread_header, doorbell));
+    x86_on_memory(e, DWORD, X86_LOAD, R10, R10, 0);
+}
+
 void emit_add_to_total(struct emitter *e, uint32_t instructions) {
     x86_on_memory(e, QWORD, X86_LEA, R11, R11, (int32_t)instructions);
 }
@@ -61,11 +66,15 @@ void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch) {
 }
 
 static void emit_edge_step(struct emitter *e, const struct edge *edge, unsigned operation, unsigned opcode) {
-    x86_on_thread(e, DWORD, X86_ARITHMETIC_8, operation, counter_slot(edge->function));
-    x86_byte(e, 1);
-    uint8_t *nested = x86_skip(e, X86_BRANCH_SHORT + X86_IF_NO_CARRY);
-    x86_on_thread(e, QWORD, opcode, R11, counter_slot(edge->cost));
-    x86_land(e, nested);
+    for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++) {
+        if (!account->cost)
+            continue;
+        x86_on_thread(e, DWORD, X86_ARITHMETIC_8, operation, counter_slot(account->activations));
+        x86_byte(e, 1);
+        uint8_t *nested = x86_skip(e, X86_BRANCH_SHORT + X86_IF_NO_CARRY);
+        x86_on_thread(e, QWORD, opcode, R11, counter_slot(account->cost));
+        x86_land(e, nested);
+    }
 }
 
 void emit_open_edge(struct emitter *e, const struct edge *edge) {
@@ -102,9 +111,22 @@ void emit_shadow_return(struct emitter *e) {
     emit_return_again(e);
 }
 
-void emit_return_again(struct emitter *e) {
+static void drop_frame(struct emitter *e) {
     x86_on_thread(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, SLOT(shadow_top));
     x86_byte(e, sizeof(struct frame));
+}
+
+void emit_check_stack(struct emitter *e) {
+    emit_compare_with_frame(e);
+    uint8_t *same = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
+    drop_frame(e);
+    x86_move(e, R10, RSP);
+    emit_odd_return(e);
+    x86_land(e, same);
+}
+
+void emit_return_again(struct emitter *e) {
+    drop_frame(e);
     x86_on_register(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, RSP);
     x86_byte(e, offsetof(struct frame, continuation));
     x86_byte(e, X86_RET);
@@ -131,14 +153,6 @@ void emit_drop_arguments(struct emitter *e, uint16_t bytes) {
     x86_stack(e, X86_POP, R10);
     x86_on_memory(e, QWORD, X86_LEA, RSP, RSP, bytes);
     x86_stack(e, X86_PUSH, R10);
-}
-
-void emit_spill(struct emitter *e, enum reg reg) {
-    x86_on_thread(e, QWORD, X86_STORE, reg, SLOT(spill));
-}
-
-void emit_unspill(struct emitter *e, enum reg reg) {
-    x86_on_thread(e, QWORD, X86_LOAD, reg, SLOT(spill));
 }
 
 void emit_table_jump(struct emitter *e, struct lookup_route route) {

@@ -13,6 +13,10 @@
  *     mov r10, gs:[counter];  lea r10, [r10 + 1];  mov gs:[counter], r10 */
 void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live);
 
+/* Where code counts nothing, the place at which a thread can be stopped.
+ *     mov r10, <the header's doorbell>;  mov r10d, [r10] */
+void emit_poll(struct emitter *e);
+
 /*     lea r11, [r11 + instructions] */
 void emit_add_to_total(struct emitter *e, uint32_t instructions);
 
@@ -25,12 +29,12 @@ void emit_restore_flags(struct emitter *e);
 /*     push address                                 or    mov scratch, address;  push scratch */
 void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch);
 
-/* Changes the flags.
- *     sub dword gs:[function], 1;  jnc done;  sub gs:[cost], r11;  done: */
+/* Changes the flags. For each account,
+ *     sub dword gs:[activations], 1;  jnc done;  sub gs:[cost], r11;  done: */
 void emit_open_edge(struct emitter *e, const struct edge *edge);
 
-/* Changes the flags, and keeps r10.
- *     add dword gs:[function], 1;  jnc done;  add gs:[cost], r11;  done: */
+/* Changes the flags, and keeps r10. For each account,
+ *     add dword gs:[activations], 1;  jnc done;  add gs:[cost], r11;  done: */
 void emit_close_edge(struct emitter *e, const struct edge *edge);
 
 /* Changes the flags, to "equal" if the function is not open.
@@ -50,6 +54,10 @@ enum { FRAME_ENTRY_SIZE = 14 };
  *     mov r10, rsp;  mov rsp, gs:shadow_top;  then as emit_return_again */
 void emit_shadow_return(struct emitter *e);
 
+/* Follows emit_save_flags, before a return that may be on another stack than its call. Changes the flags.
+ *     <compare with frame>;  je same;  add qword gs:shadow_top, 16;  mov r10, rsp;  <odd return>;  same: */
+void emit_check_stack(struct emitter *e);
+
 /* Passes a return on to the next frame. Changes the flags, and keeps r10.
  *     add qword gs:shadow_top, 16;  add rsp, 8;  ret */
 void emit_return_again(struct emitter *e);
@@ -67,8 +75,13 @@ void emit_odd_return(struct emitter *e);
 void emit_drop_arguments(struct emitter *e, uint16_t bytes);
 
 /*     mov gs:spill, reg                                    and    mov reg, gs:spill */
-void emit_spill(struct emitter *e, enum reg reg);
-void emit_unspill(struct emitter *e, enum reg reg);
+static inline void emit_spill(struct emitter *e, enum reg reg) {
+    x86_on_thread(e, QWORD, X86_STORE, reg, offsetof(struct context, spill));
+}
+
+static inline void emit_unspill(struct emitter *e, enum reg reg) {
+    x86_on_thread(e, QWORD, X86_LOAD, reg, offsetof(struct context, spill));
+}
 
 /* With the target in r10 and rcx spilled. Keeps r10.
  *     mov rcx, table / 8;  lea cx, [r10 + salt];  jmp [rcx * 8] */

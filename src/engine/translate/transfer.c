@@ -15,36 +15,37 @@ bool transfer_is_resolver(uint32_t function) {
     return function == resolver_function;
 }
 
-struct site transfer_site(const struct place *place, enum site_kind kind) {
+struct site transfer_site(const struct place *place, enum site_kind kind, run_mode mode) {
     return (struct site){.address = place->address,
                          .id = place->id,
                          .function = place->function,
                          .kind = kind,
+                         .mode = mode,
                          .are_flags_live_on_return = true};
 }
 
-void transfer_link(enum x86_condition condition, uintptr_t target) {
-    const struct block *block = block_find(target, DOOR_BODY);
+void transfer_link(enum x86_condition condition, uintptr_t target, run_mode mode) {
+    const struct block *block = block_find(target, DOOR_BODY, mode);
     if (block) {
         x86_jump(e, condition, code_address(block->code));
     } else {
         x86_open_jump(e, condition);
-        exit_attach(e, EXIT_JUMP, 0, target);
+        exit_attach(e, (struct exit){EXIT_JUMP, mode, .target = target});
     }
 }
 
 static uint32_t push_frame(struct edge *edge, uintptr_t target) {
     emit_shadow_call(e);
-    const struct block *entry = block_find(target, DOOR_FRAME);
+    const struct block *entry = block_find(target, DOOR_FRAME, edge->callee_mode);
     if (entry)
         x86_patch_displacement(e->at, code_address(entry->code));
     else
-        exit_attach(e, EXIT_CALL, 0, target);
+        exit_attach(e, (struct exit){EXIT_CALL, edge->callee_mode, .target = target});
     return edge_add(edge);
 }
 
 static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t target, bool are_flags_live) {
-    if (edge->kind != EDGE_SELF_CALL) {
+    if (edge->accounts[0].cost || edge->accounts[1].cost) {
         if (are_flags_live)
             emit_save_flags(e);
         emit_open_edge(e, edge);
@@ -57,8 +58,7 @@ static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t 
         return index;
     }
     emit_check_return(e, site->return_address);
-    if (edge->kind != EDGE_SELF_CALL)
-        emit_close_edge(e, edge);
+    emit_close_edge(e, edge);
     if (site->are_flags_live_on_return)
         emit_restore_flags(e);
     return index;
@@ -69,16 +69,16 @@ static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t 
 static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_flags_live, bool counts_only_openings) {
     if (are_flags_live)
         emit_save_flags(e);
-    emit_test_open(e, edge->function);
+    emit_test_open(e, edge->accounts[1].activations ?: edge->function);
     if (are_flags_live) {
         uint8_t *closed = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
         emit_restore_flags(e);
-        transfer_link(X86_ALWAYS, target);
+        transfer_link(X86_ALWAYS, target, edge->callee_mode);
         x86_land(e, closed);
     } else {
-        transfer_link(X86_IF_NOT_EQUAL, target);
+        transfer_link(X86_IF_NOT_EQUAL, target, edge->callee_mode);
     }
-    if (counts_only_openings)
+    if (counts_only_openings && edge->count)
         emit_count(e, edge->count, false);
     emit_open_edge(e, edge);
     if (are_flags_live)
@@ -116,7 +116,7 @@ static void fold_plt_stub(const struct site *site, const struct plt_path *path) 
 static uint32_t count_here(const struct site *site, bool are_flags_live) {
     uint32_t counter = counter_for_other();
     emit_count(e, counter, are_flags_live);
-    if (site->stub_instructions) {
+    if (site->stub_instructions && mode_counts(site->mode)) {
         counters_log_extra(counter, site->id, site->stub_instructions);
         emit_add_to_total(e, site->stub_instructions);
     }
@@ -141,9 +141,9 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
         return 0;
     }
     if (is_plain_jump(site, target)) {
-        if (site->stub_instructions)
+        if (site->stub_instructions && mode_counts(site->mode))
             count_here(site, false);
-        transfer_link(X86_ALWAYS, target->address);
+        transfer_link(X86_ALWAYS, target->address, site->mode);
         return 0;
     }
 
@@ -152,14 +152,20 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
     /* A jump into the middle of an open function is a way back, as from a cold part that has no symbol. */
     bool is_call = site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING;
     bool counts_only_openings = !is_call && !target->is_entry && !site->stub_instructions;
+    run_mode callee_mode = site->mode | (target->is_chosen ? MODE_IN_CHOSEN : 0);
+    bool is_counted = mode_counts(site->mode) || mode_counts(callee_mode);
     struct edge edge = {
+        .callee_mode = callee_mode,
+        .always_leaves = site->kind == SITE_LAZY_BINDING,
+        .has_return_address = site->kind == SITE_CALL,
         .kind = site->kind == SITE_LAZY_BINDING      ? EDGE_LAZY_BINDING
                 : site->function == target->function ? EDGE_SELF_CALL
                                                      : EDGE_CALL,
         .function = target->function,
-        .count = counts_only_openings ? counter_for_other()
-                 : counter            ? counter
-                                      : count_here(site, are_flags_live),
+        .count = !is_counted            ? 0
+                 : counts_only_openings ? counter_for_other()
+                 : counter              ? counter
+                                        : count_here(site, are_flags_live),
         .bound_site = site->bound_site,
         .site = site->id,
         .target = target->id,
@@ -175,14 +181,14 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
 
 static void leave_to_unwind(const struct site *site, uintptr_t target) {
     x86_open_jump(e, X86_ALWAYS);
-    exit_attach(e, EXIT_UNWIND, site->address, target);
+    exit_attach(e, (struct exit){EXIT_UNWIND, .site = site->address, target});
 }
 
-/* A jump into the middle of another function is usually a longjmp or a catch, even with no sign of it at the site. */
-static void unwind_if_frame_is_abandoned(const struct site *site, uintptr_t target) {
+/* Leaves if the stack pointer compares with the top frame's in the given way. */
+static void unwind_if(enum x86_condition condition, const struct site *site, uintptr_t target) {
     emit_save_flags(e);
     emit_compare_with_frame(e);
-    uint8_t *still_open = x86_skip(e, X86_BRANCH_SHORT + (X86_IF_ABOVE ^ 1));
+    uint8_t *still_open = x86_skip(e, X86_BRANCH_SHORT + (condition ^ 1));
     emit_restore_flags(e);
     leave_to_unwind(site, target);
     x86_land(e, still_open);
@@ -197,12 +203,16 @@ static void emit_landing_body(const struct site *site, const struct place *targe
         leave_to_unwind(site, target->address);
         return;
     }
-    /* Within a function, a load of the stack pointer is usually the end of a variable-length array. */
+    /* A jump into the middle of another function is usually a longjmp or a catch, even with no sign of it at the site.
+     * Within a function, a load of the stack pointer is usually the end of a variable-length array. */
     if (is_jump_into_middle && (site->kind == SITE_UNWINDING_JUMP || !is_local))
-        unwind_if_frame_is_abandoned(site, target->address);
+        unwind_if(X86_IF_ABOVE, site, target->address);
+    /* A tail call has its caller's stack pointer, and a new coroutine has not. */
+    else if (site->kind == SITE_UNWINDING_JUMP && target->is_entry)
+        unwind_if(X86_IF_NOT_EQUAL, site, target->address);
     if (is_plain_jump(site, target) && !site->stub_instructions && target->region &&
-        !block_find(target->address, DOOR_BODY)) {
-        fragment_translate_here(target->address);
+        !block_find(target->address, DOOR_BODY, site->mode)) {
+        fragment_translate_here(target->address, site->mode);
         return;
     }
     transfer_direct(site, target, 0, true);
@@ -225,9 +235,9 @@ const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target_address) {
     return landing;
 }
 
-const uint8_t *transfer_tail_jump(uintptr_t site_address, uintptr_t target_address) {
+const uint8_t *transfer_tail_jump(uintptr_t site_address, uintptr_t target_address, run_mode mode) {
     struct place from = place_at(site_address), target = place_at(target_address);
-    struct site site = transfer_site(&from, SITE_JUMP);
+    struct site site = transfer_site(&from, SITE_JUMP, mode);
     code_ensure_room();
     const uint8_t *start = e->at;
     transfer_direct(&site, &target, 0, target.region == from.region);

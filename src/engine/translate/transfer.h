@@ -6,7 +6,7 @@
 #include "engine/translate/assemble_x86_64.h"
 
 /* A jump to the target's block, which is in the same function and region. */
-void transfer_link(enum x86_condition condition, uintptr_t target);
+void transfer_link(enum x86_condition condition, uintptr_t target, run_mode mode);
 
 /* A call or jump from the site to a known target, after which a call returns to the code written next. The counter
  * counts its executions; with 0 it gets one of its own. Returns the edge that relies on the counter, or 0. */
@@ -19,9 +19,9 @@ void transfer_indirect(const struct site *site);
 const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target);
 
 /* Writes the code for a jump into another function that was left until it was first taken. */
-const uint8_t *transfer_tail_jump(uintptr_t site, uintptr_t target);
+const uint8_t *transfer_tail_jump(uintptr_t site, uintptr_t target, run_mode mode);
 
-struct site transfer_site(const struct place *place, enum site_kind kind);
+struct site transfer_site(const struct place *place, enum site_kind kind, run_mode mode);
 
 /* Whether the function has been seen to bind a symbol lazily. */
 bool transfer_is_resolver(uint32_t function);

@@ -1,0 +1,124 @@
+#include "engine/calls/coroutines.h"
+
+#include "engine/calls/parking.h"
+#include "engine/channel.h"
+#include "engine/runtime/linux.h"
+#include "engine/switches.h"
+#include "engine/translate/decode_x86_64.h"
+
+/* Code that pushes an address and returns to it stays this close to its frame. No two stacks are as close. */
+enum { NEARBY = 1024 };
+
+static uintptr_t stack_pointer_of(const struct thread *thread) {
+    return thread->context.registers[RSP];
+}
+
+static size_t depth_of(const struct thread *thread) {
+    return (size_t)(thread->shadow_base - thread->context.shadow_top);
+}
+
+static const struct edge *edge_of(const struct frame *frame) {
+    return edge_of_continuation(frame->continuation);
+}
+
+static bool is_nearby(uintptr_t left, uintptr_t right) {
+    return left - right + NEARBY < 2 * (uintptr_t)NEARBY;
+}
+
+/* The call whose return leaves the stack pointer here, with any tail frames above it; or NULL. */
+static const struct frame *find_returning_call(const struct frame *frames, size_t depth, uintptr_t stack_pointer) {
+    for (size_t level = 0; level + 1 < depth && level < RESUMABLE_FRAMES; level++)
+        if (frames[level].stack_pointer + 8 == stack_pointer && frames[level + 1].stack_pointer + 8 != stack_pointer)
+            return &frames[level];
+    return NULL;
+}
+
+static void park(struct thread *thread) {
+    if (depth_of(thread) > 1)
+        parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
+    shadow_stack_close_all(thread);
+}
+
+static bool resume_parked(struct thread *thread, const struct place *target) {
+    struct parked_stack *stack = parking_find(stack_pointer_of(thread) - 8);
+    if (!stack || stack->origin == thread->stack_origin)
+        return false;
+    const struct frame *call = find_returning_call(stack->frames, stack->depth, stack_pointer_of(thread));
+    size_t depth = call ? (size_t)(stack->frames + stack->depth - (call + 1)) : 0;
+    if (!call || edge_of(call + 1)->function != target->function || !shadow_stack_has_room(thread, depth))
+        return false;
+    park(thread);
+    shadow_stack_load(thread, call + 1, depth, stack->origin);
+    stack->depth = 0;
+    return true;
+}
+
+static bool returns_to(const struct frame *frame, uintptr_t address) {
+    struct code_id site = edge_of(frame)->site, after = place_at(address).id;
+    return after.object == site.object && after.address - site.address - 1 < LONGEST_INSTRUCTION;
+}
+
+static bool is_copied(const struct thread *thread, const struct frame *call, uintptr_t distance) {
+    for (const struct frame *frame = call + 1; frame + 1 < thread->shadow_base; frame++) {
+        uintptr_t address;
+        if (edge_of(frame)->has_return_address &&
+            (guarded_copy(&address, (const void *)(frame->stack_pointer + distance), sizeof address) ||
+             !returns_to(frame, address)))
+            return false;
+    }
+    return true;
+}
+
+/* Go copies a stack that has become too small, and goes on in the copy. */
+static bool follow_move(struct thread *thread) {
+    struct frame *top = thread->context.shadow_top;
+    for (struct frame *call = top; call + 1 < thread->shadow_base && call < top + RESUMABLE_FRAMES; call++) {
+        uintptr_t distance = stack_pointer_of(thread) - 8 - call->stack_pointer;
+        if (is_nearby(distance, 0) || !returns_to(call, thread->pc) || !is_copied(thread, call, distance))
+            continue;
+        /* It may be another coroutine that has made the same calls. */
+        parking_add(thread->stack_origin, top, depth_of(thread));
+        shadow_stack_close_through(thread, call);
+        for (struct frame *frame = call + 1; frame + 1 < thread->shadow_base; frame++)
+            frame->stack_pointer += distance;
+        thread->stack_origin += distance;
+        return true;
+    }
+    return false;
+}
+
+/* As longjmp and exceptions do. */
+static bool only_abandons_frames(struct thread *thread, const struct place *target) {
+    const struct frame *top = thread->context.shadow_top, *kept = shadow_stack_newest_kept(thread);
+    if (is_nearby(stack_pointer_of(thread), top->stack_pointer) ||
+        (kept > top && kept[-1].stack_pointer + 8 == stack_pointer_of(thread)))
+        return true;
+    return !target->is_entry &&
+           (edge_of(kept)->function == target->function ||
+            (kept->stack_pointer - stack_pointer_of(thread) < PAGE_BYTES && shadow_stack_is_open(thread, target)));
+}
+
+static void begin_stack(struct thread *thread, struct code_id site, const struct place *target) {
+    static bool has_warned;
+    if (!has_warned && !target->is_entry && shadow_stack_is_open(thread, target)) {
+        has_warned = true;
+        channel_tell(ENGINE_WARNING, 0,
+                     "a coroutine was resumed on a stack that had moved, so its callers were unknown: self costs and "
+                     "calls are exact, but their inclusive costs lack its later work");
+    }
+    /* The call has no cost, since its caller is not open while the coroutine runs. */
+    if (target->is_entry && mode_counts(thread_mode(thread)))
+        thread_counters(thread)[edge_for_engine(EDGE_SELF_CALL, site, target, false)->count]++;
+    park(thread);
+    shadow_stack_begin(thread);
+}
+
+void coroutines_follow(struct thread *thread, struct code_id site, const struct place *target) {
+    const struct frame *call =
+        find_returning_call(thread->context.shadow_top, depth_of(thread), stack_pointer_of(thread));
+    if (call)
+        shadow_stack_close_through(thread, call);
+    else if (target->region && !resume_parked(thread, target) && !follow_move(thread) &&
+             !only_abandons_frames(thread, target))
+        begin_stack(thread, site, target);
+}

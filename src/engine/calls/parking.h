@@ -1,0 +1,21 @@
+/* The open calls of stacks that no thread is running on, as coroutines and goroutines leave them. Any thread may take
+ * one up again. The caller holds the engine lock. */
+#pragma once
+
+#include "engine/calls/shadow_stack.h"
+
+/* A stack is resumed in one of its newest frames. Later ones belong to the code that switched. */
+enum { RESUMABLE_FRAMES = 16 };
+
+struct parked_stack {
+    uintptr_t origin; /* the stack pointer at which it began */
+    uint32_t depth, capacity;
+    struct frame *frames; /* newest first, down to the root */
+};
+
+/* Copies the frames, in place of those of any earlier stack with this origin. */
+void parking_add(uintptr_t origin, const struct frame *frames, size_t depth);
+
+/* The stack that was last parked with a resumable frame at this stack pointer, or NULL. It may have been taken up, or
+ * replaced, since. Setting its depth to 0 takes it. */
+struct parked_stack *parking_find(uintptr_t stack_pointer);
