@@ -68,10 +68,3 @@ def test_system_calls_and_signals_are_counted_by_name(program):
     rows = json.loads(tacho("report", "--json", "--view", "usage", count(program, "signals_to_the_group").path).stdout)
     usage = {row["name"]: row["value"] for row in rows["rows"]}
     assert (usage["system call: kill"], usage["system call: exit_group"], usage["signal: SIGUSR1"]) == (3, 2, 6)
-
-
-def test_coroutines_keep_exact_counts_and_say_what_is_in_doubt(program):
-    profile = count(program, "coroutines")
-    (warning,) = profile.warnings
-    assert "switches stacks" in warning
-    assert profile.edge("yielder", "spin") == (50, 50 * 201)

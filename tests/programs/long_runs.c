@@ -7,7 +7,6 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -118,23 +117,5 @@ static void traced_child(void) {
     CHECK(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
 }
 
-static ucontext_t resumer, coroutine;
-
-static void yielder(void) {
-    for (;;) {
-        spin(100);
-        swapcontext(&coroutine, &resumer);
-    }
-}
-
-static void coroutines(void) {
-    static char stack[1 << 16];
-    CHECK(getcontext(&coroutine) == 0);
-    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    makecontext(&coroutine, yielder, 0);
-    for (int round = 0; round < 50; round++)
-        CHECK(swapcontext(&resumer, &coroutine) == 0);
-}
-
-SCENARIO_MAIN(SCENARIO(coroutines), SCENARIO(main_exits_first), SCENARIO(own_memory_limit), SCENARIO(many_threads),
-              SCENARIO(reloading), SCENARIO(calls_to_nowhere), SCENARIO(signals_to_the_group), SCENARIO(traced_child))
+SCENARIO_MAIN(SCENARIO(main_exits_first), SCENARIO(own_memory_limit), SCENARIO(many_threads), SCENARIO(reloading),
+              SCENARIO(calls_to_nowhere), SCENARIO(signals_to_the_group), SCENARIO(traced_child))

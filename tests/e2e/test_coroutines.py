@@ -1,0 +1,56 @@
+"""A coroutine's calls cost what is done on its own stack, and nothing else."""
+
+import os
+
+import pytest
+
+from commands import run
+from profiles import count
+from programs import SOURCES, spin_cost
+
+ROUNDS = 50
+SWITCHING = 200 * ROUNDS
+
+
+@pytest.fixture(scope="module")
+def program(build):
+    return build.program("coroutines.c", "-U_FORTIFY_SOURCE", "-Wl,-z,now")
+
+
+def assert_work(profile, name, spins, rounds):
+    assert 0 < profile.inclusive(name) - spins * spin_cost(rounds) < SWITCHING, name
+
+
+@pytest.mark.parametrize("scenario", ["static_stacks", "stacks_in_a_frame", "changing_threads"])
+def test_each_stack_has_its_own_work(program, scenario):
+    profile = count(program, scenario)
+    assert_work(profile, "first", 2 * ROUNDS - 1, 1000)
+    assert_work(profile, "second", 2 * ROUNDS - 1, 30000)
+    if scenario != "changing_threads":
+        assert_work(profile, "resumer", 2 * ROUNDS, 500)
+    assert (profile.calls("first"), profile.calls("second")) == (1, 1)
+    assert profile.inclusive("switch_to") < 2 * SWITCHING
+    assert profile.warnings == []
+
+
+def test_coroutines_that_end(program):
+    profile = count(program, "many_that_end")
+    assert profile.edge("brief", "spin") == (20000, 20000 * spin_cost(1000))
+    assert profile.calls("brief") == 20000
+    assert profile.inclusive("many_that_end") < 20000 * 300
+
+
+def test_switching_by_longjmp(program):
+    profile = count(program, "by_longjmp")
+    assert_work(profile, "jumper", ROUNDS, 30000)
+    assert profile.inclusive("by_longjmp") < SWITCHING
+
+
+def test_goroutines(tmp_path):
+    run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env={**os.environ, "GOCACHE": str(tmp_path / "go")})
+    profile = count(tmp_path / "goroutines")
+    assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 40)
+    assert profile.calls("main.descend") == 8 * (15_000 + 5)
+    work = profile.self_cost("main.spin")
+    assert work <= profile.inclusive("main.descend") <= profile.inclusive("main.worker") < 1.1 * work
+    assert profile.inclusive("main.main") < 0.01 * work
