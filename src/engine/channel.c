@@ -2,11 +2,11 @@
 
 #include "engine/runtime/format.h"
 #include "engine/runtime/linux.h"
+#include "engine/syscalls/descriptors.h"
 #include "engine/thread.h"
 
-#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 union descriptor_message {
@@ -15,15 +15,7 @@ union descriptor_message {
 };
 
 void channel_adopt(int descriptor) {
-    /* Any higher would enlarge the descriptor table, which every fork copies. */
-    enum { HIGHEST = 1023 };
-    struct rlimit limit = {0};
-    LINUX(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    long moved = -1;
-    for (long floor = limit.rlim_cur > HIGHEST ? HIGHEST : (long)limit.rlim_cur - 1; moved < 0 && floor > 2; floor--)
-        moved = LINUX(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, floor);
-    current_process()->channel = moved < 0 ? -1 : (int)moved;
-    LINUX(SYS_close, descriptor);
+    current_process()->channel = descriptor_hide(descriptor, CHANNEL_DESCRIPTOR);
 }
 
 static long send_request(struct engine_request *request, int descriptor) {
@@ -64,10 +56,28 @@ static int receive_answer(int wanted_descriptors, struct channel_answer *answer)
     return answer->reply.error ? -answer->reply.error : -EMFILE;
 }
 
+/* A child that shares memory, and the channel, may have been killed between its request and the answer. */
+static void discard_stale_answer(void) {
+    enum { PATIENCE_MILLISECONDS = 1000 };
+    struct pollfd channel = {current_process()->channel, POLLIN, 0};
+    long ready;
+    do
+        ready = LINUX(SYS_poll, &channel, 1, PATIENCE_MILLISECONDS);
+    while (ready == -EINTR);
+    if (ready > 0)
+        receive_answer(-1, &(struct channel_answer){0});
+}
+
 int channel_ask(struct engine_request *request, int descriptor, int wanted_descriptors, struct channel_answer *answer) {
+    static volatile bool is_asking;
+    if (is_asking)
+        discard_stale_answer();
     *answer = (struct channel_answer){0};
+    is_asking = true;
     long sent = send_request(request, descriptor);
-    return sent < 0 ? (int)sent : receive_answer(wanted_descriptors, answer);
+    int error = sent < 0 ? (int)sent : receive_answer(wanted_descriptors, answer);
+    is_asking = false;
+    return error;
 }
 
 bool channel_tell(enum engine_request_kind kind, int error, const char *format, ...) {

@@ -103,6 +103,7 @@ function clone_into_engine
 function release_and_exit
         movl $1, (%rdi)
         mov %esi, %edi
+        movabs $ENGINE_CALL_MARK, %r9
         mov $__NR_exit, %eax
         syscall
 
@@ -113,6 +114,7 @@ function enter_signal_handler
         jmp signals_arrive
 
 function return_from_signal
+        movabs $ENGINE_CALL_MARK, %r9
         mov $__NR_rt_sigreturn, %eax
         syscall
 

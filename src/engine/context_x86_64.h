@@ -15,6 +15,9 @@
 /* What program_syscall returns when a signal must be handled first, and the call made again. No errno is as large. */
 #define SYSCALL_POSTPONED (-4095)
 
+/* In the sixth argument, lets one of the engine's own system calls past the program's seccomp filters. */
+#define ENGINE_CALL_MARK 0x7ac407ac00000000
+
 #ifndef __ASSEMBLER__
 
 #include <stddef.h>

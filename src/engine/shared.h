@@ -7,8 +7,8 @@
 
 #include <stdint.h>
 
-/* The last environment entry of a starting engine, which removes it: "CHANNEL_FD,PROGRAM_FD,PATH". A PROGRAM_FD of -1
- * asks the engine to find out whether PATH can run, and to execute it. */
+/* The last environment entry of a starting engine, which removes it: "CHANNEL_FD,PROGRAM_FD,HERITAGE_FD,PATH". A
+ * PROGRAM_FD of -1 asks the engine to find out whether PATH can run, and to execute it. */
 #define ENGINE_VARIABLE "TACHO_ENGINE="
 
 enum { ENGINE_TEXT_SIZE = 1024, ENGINE_MOST_DESCRIPTORS = 3 };

@@ -5,6 +5,7 @@
 #include "engine/calls/shadow_stack.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
+#include "engine/loader/fixed_stack.h"
 #include "engine/loader/library.h"
 #include "engine/loader/program.h"
 #include "engine/runtime/failure.h"
@@ -12,6 +13,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/signals/signals.h"
 #include "engine/syscalls/exec.h"
+#include "engine/syscalls/heritage.h"
 #include "engine/syscalls/memory_limits.h"
 #include "engine/translate/decode_x86_64.h"
 
@@ -60,7 +62,8 @@ static void join_supervisor(const struct initial_stack *stack) {
     decoder_init(answer.descriptors[DECODER]);
 }
 
-static _Noreturn void run_natively(const struct initial_stack *stack, int program_file) {
+static _Noreturn void run_natively(const struct initial_stack *stack, int program_file, int heritage_file) {
+    LINUX(SYS_close, heritage_file);
     LINUX(SYS_fcntl, program_file, F_SETFD, FD_CLOEXEC);
     long error = LINUX(SYS_execveat, program_file, "", stack->arguments, stack->environment, AT_EMPTY_PATH);
     engine_fail((int)-error, "cannot start %s", stack->arguments[0]);
@@ -75,6 +78,7 @@ static _Noreturn void run_translated(const struct initial_stack *stack, int prog
     struct thread *thread = thread_create(stack_limit.rlim_cur);
     if (!thread)
         engine_fail(ENOMEM, "the engine cannot reserve memory");
+    thread->heritage = current_thread()->heritage;
     code_init(counters_capacity());
 
     signals_install_fault_handlers(thread->process);
@@ -97,6 +101,8 @@ void engine_start(uintptr_t *stack_start) {
     channel_adopt(parse_integer(&setting));
     setting++;
     int program_file = parse_integer(&setting);
+    setting++;
+    int heritage_file = parse_integer(&setting);
     initial_stack_remove_last_variable(&stack, setting + 1);
     signals_init(current_process());
 
@@ -104,6 +110,9 @@ void engine_start(uintptr_t *stack_start) {
         launch(&stack, (const char *)initial_stack_get(&stack, AT_EXECFN));
     join_supervisor(&stack);
     if (!counters_capacity())
-        run_natively(&stack, program_file);
+        run_natively(&stack, program_file, heritage_file);
+    heritage_read(current_thread(), heritage_file);
+    if (run_settings.is_repeatable)
+        stack = fixed_stack_create(current_thread(), &stack);
     run_translated(&stack, program_file);
 }

@@ -20,7 +20,7 @@ enum {
     THREADS_KEPT_APART = 64,
 };
 
-static struct process image_process = {.channel = -1};
+static struct process image_process = {.channel = -1, .executable = -1};
 static struct thread *threads;
 static unsigned threads_started;
 
@@ -28,6 +28,7 @@ void thread_bootstrap(void) {
     static struct thread first;
     first.context.thread = &first;
     first.process = &image_process;
+    first.tid = (int)LINUX(SYS_gettid);
     first.in_engine = true;
     LINUX(SYS_arch_prctl, ARCH_SET_GS, &first);
 }
@@ -113,7 +114,7 @@ struct thread *thread_create(size_t stack_size) {
 static void introduce(struct thread *thread) {
     struct engine_thread_header *header = thread_header(thread);
     header->pid = (int)LINUX(SYS_getpid);
-    header->tid = (int)LINUX(SYS_gettid);
+    header->tid = thread->tid = (int)LINUX(SYS_gettid);
     header->thread_count++;
     header->switches = thread->switches;
     thread_record_name(thread);

@@ -15,7 +15,8 @@ enum { MEMORY_LIMIT_COUNT = 2 };
 
 /* There is more than one in an address space only while a vfork child runs. */
 struct process {
-    int channel;
+    int channel, executable;
+    const struct filters *common_filters; /* seccomp filters that one thread has given to all */
     bool is_traced;
     struct memory_limit {
         struct rlimit value;
@@ -27,6 +28,14 @@ struct process {
 struct thread {
     struct context context;
     struct process *process;
+    int tid;
+
+    /* What a thread hands on to the threads, children and programs that it starts. */
+    struct heritage {
+        uint64_t random_state;
+        const struct filters *filters;
+        bool is_strict; /* seccomp's strict mode */
+    } heritage;
 
     uintptr_t pc;     /* the program's next instruction, when at_boundary */
     bool at_boundary; /* between two of the program's instructions, with all counts settled */

@@ -34,7 +34,7 @@ static struct error *open_decoder(int *fd) {
 }
 
 struct error *engine_files_init(struct engine_files *files) {
-    *files = (struct engine_files){-1, -1};
+    *files = (struct engine_files){.engine = -1, .decoder = -1};
     TRY(open_engine(&files->engine));
     return open_decoder(&files->decoder);
 }
@@ -72,7 +72,7 @@ uint64_t choose_engine_capacity(uint64_t memory_limit) {
 }
 
 void exec_engine(const struct engine_files *files, int channel, const char *path, char *const *arguments) {
-    CLEANUP_FREE char *setting = must_asprintf(ENGINE_VARIABLE "%d,-1,%s", channel, path);
+    CLEANUP_FREE char *setting = must_asprintf(ENGINE_VARIABLE "%d,-1,-1,%s", channel, path);
     CLEANUP_ARRAY ARRAY(char *) environment = {0};
     for (char **variable = environ; *variable; variable++)
         array_push(&environment, *variable);

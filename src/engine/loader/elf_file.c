@@ -1,5 +1,6 @@
 #include "engine/loader/elf_file.h"
 
+#include "engine/runtime/fixed_layout.h"
 #include "engine/runtime/linux.h"
 
 #include <string.h>
@@ -103,7 +104,7 @@ static long reserve(struct elf_file *elf) {
         return LINUX(SYS_mmap, low, high - low, PROT_NONE, flags | MAP_FIXED_NOREPLACE, -1, 0);
 
     size_t size = high - low + alignment - PAGE_BYTES;
-    long start = LINUX(SYS_mmap, 0, size, PROT_NONE, flags, -1, 0);
+    long start = fixed_layout_reserve(size);
     if (linux_failed(start))
         return start;
     elf->bias = ((uintptr_t)start - low + alignment - 1) & -alignment;

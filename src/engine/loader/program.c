@@ -4,7 +4,8 @@
 #include "engine/loader/elf_file.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
-#include "engine/syscalls/own_executable.h"
+#include "engine/syscalls/descriptors.h"
+#include "engine/thread.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -55,10 +56,9 @@ uintptr_t program_load(int file, const struct initial_stack *stack) {
     static char interpreter_path[PATH_MAX];
     const char *path = (const char *)initial_stack_get(stack, AT_EXECFN);
     take_name(path);
-    own_executable_set(file);
     load(&program, file, path);
     elf_read_interpreter(&program, interpreter_path, sizeof interpreter_path);
-    LINUX(SYS_close, file);
+    current_process()->executable = descriptor_hide(file, EXECUTABLE_DESCRIPTOR);
     if (interpreter_path[0]) {
         long interpreter_file = LINUX(SYS_open, interpreter_path, O_RDONLY | O_CLOEXEC);
         load(&interpreter, (int)interpreter_file, interpreter_path);

@@ -1,6 +1,8 @@
 /* System calls without a C library. They return a negative errno on failure. */
 #pragma once
 
+#include "engine/context_x86_64.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,6 +12,11 @@
 enum { PAGE_BYTES = 4096 };
 
 static inline long linux_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    /* mmap has no argument to spare, but the kernel ignores the upper half of its descriptor. */
+    if (number == SYS_mmap)
+        e = ENGINE_CALL_MARK | (uint32_t)e;
+    else
+        f = ENGINE_CALL_MARK;
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
     register long r9 __asm__("r9") = f;
@@ -23,7 +30,7 @@ static inline long linux_syscall(long number, long a, long b, long c, long d, lo
 #define LINUX_PADDED(number, a, b, c, d, e, f, ...) \
     linux_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-/* LINUX(SYS_close, fd): up to six arguments, of any integer or pointer type. */
+/* LINUX(SYS_close, fd): up to five arguments, or mmap's six, of any integer or pointer type. */
 #define LINUX(...) LINUX_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
 static inline bool linux_failed(long result) {

@@ -3,3 +3,6 @@
 
 void engine_lock(void);
 void engine_unlock(void);
+
+/* In a forked child, whose parent held the lock: makes the child its holder. */
+void engine_lock_survive_fork(void);

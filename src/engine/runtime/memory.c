@@ -1,6 +1,7 @@
 #include "engine/runtime/memory.h"
 
 #include "engine/runtime/failure.h"
+#include "engine/runtime/fixed_layout.h"
 #include "engine/runtime/linux.h"
 
 #include <sys/mman.h>
@@ -8,7 +9,9 @@
 static size_t reserved;
 
 void *memory_try_to_reserve(size_t size, int protection) {
-    long address = LINUX(SYS_mmap, 0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    /* The code cache must lie near the program, wherever that is put. */
+    uintptr_t suggested = protection & PROT_EXEC ? fixed_layout_take(size) : 0;
+    long address = LINUX(SYS_mmap, suggested, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (linux_failed(address))
         return NULL;
     __atomic_add_fetch(&reserved, size, __ATOMIC_RELAXED);

@@ -81,8 +81,8 @@ void signals_set_program_mask(struct thread *thread, uint64_t mask) {
 
 bool signals_block_all(struct thread *thread, uint64_t *program_mask) {
     uint64_t all = UINT64_MAX;
-    if (program_syscall(SYS_rt_sigprocmask,
-                        (uint64_t[6]){SIG_SETMASK, (uintptr_t)&all, (uintptr_t)program_mask, MASK_SIZE}))
+    if (program_syscall(SYS_rt_sigprocmask, (uint64_t[6]){SIG_SETMASK, (uintptr_t)&all, (uintptr_t)program_mask,
+                                                          MASK_SIZE, 0, ENGINE_CALL_MARK}))
         return false;
     *program_mask |= thread->signals.is_segv_blocked ? SIGNAL_BIT(SIGSEGV) : 0;
     return true;
@@ -99,7 +99,8 @@ long signals_sigprocmask(struct thread *thread, const uint64_t arguments[6]) {
 
     bool names_segv = set & SIGNAL_BIT(SIGSEGV), was_blocked = thread->signals.is_segv_blocked;
     set &= ~SIGNAL_BIT(SIGSEGV);
-    long result = program_syscall(SYS_rt_sigprocmask, (uint64_t[6]){how, (uintptr_t)&set, (uintptr_t)&old, MASK_SIZE});
+    long result = program_syscall(SYS_rt_sigprocmask,
+                                  (uint64_t[6]){how, (uintptr_t)&set, (uintptr_t)&old, MASK_SIZE, 0, ENGINE_CALL_MARK});
     if (result)
         return result;
     if (names_segv || how == SIG_SETMASK)

@@ -21,6 +21,8 @@ void arrivals_add(struct thread *thread, uint64_t *kernel_mask, struct arrival a
         if (signals->arrivals[index].info.si_signo == arrival.info.si_signo)
             return;
     arrival.action = thread->process->actions[arrival.info.si_signo];
+    if (arrival.info.si_signo == SIGSYS && arrival.info.si_call_addr == program_syscall_done)
+        arrival.info.si_call_addr = (void *)thread->pc;
     /* A fault goes first: its context must be that of the faulting instruction. */
     if (arrival.is_fault)
         memmove(&signals->arrivals[1], &signals->arrivals[0], count * sizeof arrival);

@@ -7,6 +7,7 @@
 #include "engine/runtime/lock.h"
 #include "engine/runtime/memory.h"
 #include "engine/signals/signals.h"
+#include "engine/syscalls/heritage.h"
 #include "engine/syscalls/memory_limits.h"
 #include "engine/syscalls/own_executable.h"
 #include "engine/syscalls/syscalls.h"
@@ -66,9 +67,10 @@ static long start_engine(const struct executable *executable, const char *path, 
     thread->exec_scratch = (void *)new_arguments;
     const char **new_environment = put_arguments(new_arguments, executable, path, arguments, argument_count);
 
-    char variable[PATH_MAX + 64];
-    format_text(variable, sizeof variable, ENGINE_VARIABLE "%d,%d,%s", descriptors[EXEC_CHANNEL], executable->file,
-                path);
+    int heritage = heritage_write(thread);
+    char variable[PATH_MAX + 96];
+    format_text(variable, sizeof variable, ENGINE_VARIABLE "%d,%d,%d,%s", descriptors[EXEC_CHANNEL], executable->file,
+                heritage, path);
     for (long index = 0; index < variable_count; index++)
         new_environment[index] = environment[index];
     new_environment[variable_count] = variable;
@@ -76,9 +78,10 @@ static long start_engine(const struct executable *executable, const char *path, 
     LINUX(SYS_fcntl, descriptors[EXEC_CHANNEL], F_SETFD, 0);
     LINUX(SYS_fcntl, executable->file, F_SETFD, 0);
     memory_limits_hand_over();
-    long result =
-        call_exec(SYS_execveat, (uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "",
-                                              (uintptr_t)new_arguments, (uintptr_t)new_environment, AT_EMPTY_PATH});
+    long result = call_exec(SYS_execveat,
+                            (uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "", (uintptr_t)new_arguments,
+                                          (uintptr_t)new_environment, AT_EMPTY_PATH, ENGINE_CALL_MARK});
+    LINUX(SYS_close, heritage);
     memory_release(thread->exec_scratch, thread->exec_scratch_size);
     thread->exec_scratch = NULL;
     return result;
@@ -128,7 +131,8 @@ long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
         format_text(path, sizeof path, "%s", given);
     else
         format_text(path, sizeof path, "/dev/fd/%d%s%s", folder, given[0] ? "/" : "", given);
-    const char *file = own_executable_substitute(given);
+    char link[EXECUTABLE_LINK_SIZE];
+    const char *file = own_executable_substitute(given, link) ? link : given;
     char *const *environment = (char *const *)arguments[3];
 
     struct executable executable;
@@ -143,8 +147,9 @@ long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
         error = (int)-result;
         format_text(executable.problem, sizeof executable.problem, "%s", obstacle ?: "the engine could not start");
     }
-    return exec_natively(&executable, path, error,
-                         (uint64_t[6]){arguments[0], (uintptr_t)file, arguments[2], arguments[3], arguments[4]});
+    return exec_natively(
+        &executable, path, error,
+        (uint64_t[6]){arguments[0], (uintptr_t)file, arguments[2], arguments[3], arguments[4], ENGINE_CALL_MARK});
 }
 
 long handle_execve(struct thread *thread, const uint64_t arguments[6]) {

@@ -1,5 +1,7 @@
 /* Follows the calls that make, change and remove code. */
 #include "engine/cache/regions.h"
+#include "engine/counters.h"
+#include "engine/runtime/fixed_layout.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/lock.h"
 #include "engine/syscalls/syscalls.h"
@@ -19,9 +21,20 @@ static long pass_with_readable_code(struct thread *thread, const uint64_t argume
     return syscall_pass(thread, changed);
 }
 
+static long map(struct thread *thread, const uint64_t arguments[6]) {
+    if (arguments[0] || (arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_HUGETLB)))
+        return pass_with_readable_code(thread, arguments);
+    uint64_t changed[6];
+    memcpy(changed, arguments, sizeof changed);
+    changed[0] = fixed_layout_take(arguments[1]);
+    long result = pass_with_readable_code(thread, changed);
+    fixed_layout_confirm(changed[0], arguments[1], result);
+    return result;
+}
+
 long handle_mmap(struct thread *thread, const uint64_t arguments[6]) {
     int protection = (int)arguments[2] & ACCESS_BITS, flags = (int)arguments[3];
-    long result = pass_with_readable_code(thread, arguments);
+    long result = map(thread, arguments);
     bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
     if (linux_failed(result) || !((protection & PROT_EXEC) || (flags & MAP_FIXED)))
         return result;
@@ -46,7 +59,10 @@ long handle_munmap(struct thread *thread, const uint64_t arguments[6]) {
         regions_unmap(arguments[0], page_up(arguments[0] + arguments[1]));
         engine_unlock();
     }
-    return LINUX(SYS_munmap, arguments[0], arguments[1]);
+    long result = LINUX(SYS_munmap, arguments[0], arguments[1]);
+    if (!result)
+        fixed_layout_give_back(arguments[0], arguments[1]);
+    return result;
 }
 
 long handle_mprotect(struct thread *thread, const uint64_t arguments[6]) {
@@ -62,9 +78,25 @@ long handle_mprotect(struct thread *thread, const uint64_t arguments[6]) {
     return 0;
 }
 
+static long remap(struct thread *thread, const uint64_t arguments[6]) {
+    if (!run_settings.is_repeatable || (int)arguments[3] != MREMAP_MAYMOVE)
+        return syscall_pass(thread, arguments);
+    size_t size = arguments[2];
+    long result = LINUX(SYS_mremap, arguments[0], arguments[1], size, 0);
+    if (result != -ENOMEM)
+        return result;
+    long place = fixed_layout_reserve(size);
+    if (linux_failed(place))
+        return syscall_pass(thread, arguments);
+    result = LINUX(SYS_mremap, arguments[0], arguments[1], size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+    if (linux_failed(result))
+        LINUX(SYS_munmap, place, size);
+    return result;
+}
+
 long handle_mremap(struct thread *thread, const uint64_t arguments[6]) {
     engine_lock();
-    long result = syscall_pass(thread, arguments);
+    long result = remap(thread, arguments);
     if (!linux_failed(result))
         regions_move(arguments[0], page_up(arguments[0] + arguments[1]), (uintptr_t)result,
                      page_up((uintptr_t)result + arguments[2]));
@@ -85,7 +117,22 @@ long handle_shmat(struct thread *thread, const uint64_t arguments[6]) {
     return result;
 }
 
-/* Without MCL_ONFAULT the kernel would fill in all of the engine's reservations. */
-long handle_mlockall(struct thread *thread, const uint64_t arguments[6]) {
-    return syscall_pass(thread, (uint64_t[6]){arguments[0] | MCL_ONFAULT});
+/* The kernel's heap starts at a random address. */
+long handle_brk(struct thread *thread, const uint64_t arguments[6]) {
+    static uintptr_t end = FIXED_HEAP_START;
+    if (!run_settings.is_repeatable)
+        return syscall_pass(thread, arguments);
+    engine_lock();
+    uintptr_t wanted = arguments[0], from = page_up(end), to = page_up(wanted);
+    bool is_granted = wanted >= FIXED_HEAP_START && wanted < FIXED_MAPPINGS_START;
+    if (is_granted && to > from) {
+        is_granted = !linux_failed(LINUX(SYS_mmap, from, to - from, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+    } else if (is_granted && to < from) {
+        regions_unmap(to, from);
+        LINUX(SYS_munmap, to, from - to);
+    }
+    wanted = end = is_granted ? wanted : end;
+    engine_unlock();
+    return (long)wanted;
 }

@@ -1,9 +1,13 @@
 #include "engine/syscalls/memory_limits.h"
 
+#include "engine/channel.h"
+#include "engine/runtime/format.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
 #include "engine/syscalls/syscalls.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 static const int resources[MEMORY_LIMIT_COUNT] = {RLIMIT_AS, RLIMIT_DATA};
@@ -63,4 +67,37 @@ long handle_limit(struct thread *thread, const uint64_t arguments[6]) {
     if ((int)arguments[0] && (int)arguments[0] != LINUX(SYS_getpid))
         return syscall_pass(thread, arguments);
     return exchange_limit(thread, arguments, (int)arguments[1], arguments[2], arguments[3]);
+}
+
+/* A privileged process may lock more than its limit. Inaccessible pages cost nothing to try that with. */
+static bool is_locking_limited(uint64_t limit) {
+    if (limit == RLIM_INFINITY)
+        return false;
+    size_t size = limit + PAGE_BYTES;
+    long trial = LINUX(SYS_mmap, 0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    if (!linux_failed(trial))
+        LINUX(SYS_munmap, trial, size);
+    return trial == -EAGAIN;
+}
+
+static uint64_t program_size(void) {
+    char text[32] = "";
+    long file = LINUX(SYS_open, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    LINUX(SYS_read, file, text, sizeof text - 1);
+    LINUX(SYS_close, file);
+    return (uint64_t)parse_integer(&(const char *){text}) * PAGE_BYTES - memory_reserved();
+}
+
+long handle_mlockall(struct thread *thread, const uint64_t arguments[6]) {
+    int flags = (int)arguments[0];
+    uint64_t limit = kernel_limit(RLIMIT_MEMLOCK).rlim_cur;
+    if (!(flags & (MCL_CURRENT | MCL_FUTURE)) || (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
+        return -EINVAL;
+    /* Without MCL_ONFAULT the kernel would fill in all of the engine's reservations. */
+    if (!is_locking_limited(limit))
+        return syscall_pass(thread, (uint64_t[6]){arguments[0] | MCL_ONFAULT});
+    if ((flags & MCL_CURRENT) && program_size() > limit)
+        return -ENOMEM;
+    channel_tell(ENGINE_WARNING, 0, "mlockall locked nothing, because the engine does not fit under ulimit -l");
+    return 0;
 }

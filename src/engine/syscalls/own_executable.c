@@ -5,42 +5,26 @@
 #include "engine/syscalls/syscalls.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { LONGEST_SPELLING = 32 };
-
-static char program_path[PATH_MAX];
-
-void own_executable_set(int program_file) {
-    char link[LONGEST_SPELLING];
-    format_text(link, sizeof link, "/proc/self/fd/%d", program_file);
-    LINUX(SYS_readlink, link, program_path, sizeof program_path - 1);
+static bool is_engine(const char *path) {
+    struct stat engine = {0}, other = {0};
+    return !LINUX(SYS_stat, "/proc/self/exe", &engine) && !LINUX(SYS_stat, path, &other) &&
+           engine.st_dev == other.st_dev && engine.st_ino == other.st_ino;
 }
 
-const char *own_executable_substitute(const char *path) {
-    static const char proc[] = "/proc/";
-    if (!program_path[0] || strncmp(path, proc, sizeof proc - 1) != 0)
-        return path;
-    const char *rest = path + sizeof proc - 1;
-    if (!strcmp(rest, "self/exe") || !strcmp(rest, "thread-self/exe"))
-        return program_path;
-    int pid = parse_integer(&rest);
-    return !strcmp(rest, "/exe") && pid == LINUX(SYS_getpid) ? program_path : path;
-}
-
-static bool names_own_executable(uintptr_t address) {
-    char path[LONGEST_SPELLING];
-    return address && !syscall_read_string(path, sizeof path, address) && own_executable_substitute(path) != path;
-}
-
-long handle_readlink(struct thread *thread, const uint64_t arguments[6]) {
-    const uint64_t *rest = arguments + (syscall_number(thread) == SYS_readlinkat);
-    int size = (int)rest[2], length = (int)strlen(program_path);
-    if (size <= 0 || !names_own_executable(rest[0]))
-        return syscall_pass(thread, arguments);
-    length = length < size ? length : size;
-    return guarded_copy((void *)rest[1], program_path, (size_t)length) ? -EFAULT : length;
+bool own_executable_substitute(const char *path, char link[EXECUTABLE_LINK_SIZE]) {
+    static const char start[] = "/proc/", end[] = "/exe";
+    size_t length = strlen(path), folder_length = length - strlen(end);
+    int descriptor = current_process()->executable;
+    if (descriptor < 0 || strncmp(path, start, strlen(start)) != 0 || strcmp(path + folder_length, end) != 0 ||
+        length + sizeof "/fd/2147483647" > EXECUTABLE_LINK_SIZE || !is_engine(path))
+        return false;
+    /* Other processes keep theirs at the same number. */
+    memcpy(link, path, folder_length);
+    format_text(link + folder_length, EXECUTABLE_LINK_SIZE - folder_length, "/fd/%d", descriptor);
+    return true;
 }
 
 static bool follows_links(int number, const uint64_t arguments[6]) {
@@ -59,10 +43,13 @@ static bool follows_links(int number, const uint64_t arguments[6]) {
 }
 
 long handle_path_use(struct thread *thread, const uint64_t arguments[6]) {
-    int number = syscall_number(thread), position = number == SYS_open || number == SYS_stat ? 0 : 1;
+    int number = syscall_number(thread);
+    int position = number == SYS_open || number == SYS_stat || number == SYS_readlink ? 0 : 1;
+    char path[EXECUTABLE_LINK_SIZE], link[EXECUTABLE_LINK_SIZE];
     uint64_t changed[6];
     memcpy(changed, arguments, sizeof changed);
-    if (follows_links(number, arguments) && names_own_executable(arguments[position]))
-        changed[position] = (uintptr_t)program_path;
+    if (arguments[position] && follows_links(number, arguments) &&
+        !syscall_read_string(path, sizeof path, arguments[position]) && own_executable_substitute(path, link))
+        changed[position] = (uintptr_t)link;
     return syscall_pass(thread, changed);
 }

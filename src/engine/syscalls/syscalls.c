@@ -5,6 +5,7 @@
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
 #include "engine/switches.h"
+#include "engine/syscalls/seccomp.h"
 
 #include <asm/prctl.h>
 #include <sys/prctl.h>
@@ -48,6 +49,12 @@ static long handle_arch_prctl(struct thread *thread, const uint64_t arguments[6]
 }
 
 static long handle_prctl(struct thread *thread, const uint64_t arguments[6]) {
+    enum { SET_SYSCALL_USER_DISPATCH = 59 };
+    if ((int)arguments[0] == PR_SET_SECCOMP)
+        return seccomp_set_mode(thread, arguments);
+    /* It chooses calls by their address, and all come from the engine's. Older kernels give the same answer. */
+    if ((int)arguments[0] == SET_SYSCALL_USER_DISPATCH)
+        return -EINVAL;
     long result = syscall_pass(thread, arguments);
     if (arguments[0] == PR_SET_NAME)
         thread_record_name(thread);
@@ -64,8 +71,12 @@ static long handle_ptrace(struct thread *thread, const uint64_t arguments[6]) {
 static long wait_with_mask(struct thread *thread, const uint64_t arguments[6], uintptr_t mask) {
     struct thread_signals *signals = &thread->signals;
     long result = syscall_pass(thread, arguments);
-    signals->has_temporary_mask = result == -EINTR && signals->arrival_count && mask &&
-                                  !guarded_copy(&signals->temporary_mask, (const void *)mask, sizeof(uint64_t));
+    /* io_uring_enter reports what it has submitted, even if it is then interrupted. */
+    bool is_interrupted =
+        signals->arrival_count &&
+        (result == -EINTR || (signals->interrupted_mask & SIGNAL_BIT(signals->arrivals[0].info.si_signo)));
+    signals->has_temporary_mask =
+        is_interrupted && mask && !guarded_copy(&signals->temporary_mask, (const void *)mask, sizeof(uint64_t));
     return result;
 }
 
@@ -81,12 +92,21 @@ static long handle_epoll_pwait(struct thread *thread, const uint64_t arguments[6
     return wait_with_mask(thread, arguments, arguments[4]);
 }
 
-/* The last argument points at a pointer to the mask. */
+static uintptr_t pointer_at(uintptr_t address) {
+    uintptr_t pointer = 0;
+    if (address)
+        guarded_copy(&pointer, (const void *)address, sizeof pointer);
+    return pointer;
+}
+
+static long handle_io_uring_enter(struct thread *thread, const uint64_t arguments[6]) {
+    enum { EXTENDED_ARGUMENT = 8 };
+    return wait_with_mask(thread, arguments,
+                          arguments[3] & EXTENDED_ARGUMENT ? pointer_at(arguments[4]) : arguments[4]);
+}
+
 static long handle_pselect(struct thread *thread, const uint64_t arguments[6]) {
-    uintptr_t mask = 0;
-    if (arguments[5])
-        guarded_copy(&mask, (const void *)arguments[5], sizeof mask);
-    return wait_with_mask(thread, arguments, mask);
+    return wait_with_mask(thread, arguments, pointer_at(arguments[5]));
 }
 
 static syscall_handler *const handlers[] = {
@@ -96,6 +116,7 @@ static syscall_handler *const handlers[] = {
     [SYS_pkey_mprotect] = handle_mprotect,
     [SYS_mremap] = handle_mremap,
     [SYS_shmat] = handle_shmat,
+    [SYS_brk] = handle_brk,
     [SYS_mlockall] = handle_mlockall,
     [SYS_getrlimit] = handle_limit,
     [SYS_setrlimit] = handle_limit,
@@ -120,6 +141,7 @@ static syscall_handler *const handlers[] = {
     [SYS_io_pgetevents] = handle_pselect,
     [SYS_epoll_pwait] = handle_epoll_pwait,
     [SYS_epoll_pwait2] = handle_epoll_pwait,
+    [SYS_io_uring_enter] = handle_io_uring_enter,
 
     [SYS_close] = handle_descriptor_use,
     [SYS_dup] = handle_descriptor_use,
@@ -129,14 +151,22 @@ static syscall_handler *const handlers[] = {
     [SYS_dup3] = handle_dup_onto,
     [SYS_close_range] = handle_close_range,
 
-    [SYS_readlink] = handle_readlink,
-    [SYS_readlinkat] = handle_readlink,
+    [SYS_readlink] = handle_path_use,
+    [SYS_readlinkat] = handle_path_use,
     [SYS_open] = handle_path_use,
     [SYS_openat] = handle_path_use,
     [SYS_stat] = handle_path_use,
     [SYS_newfstatat] = handle_path_use,
     [SYS_statx] = handle_path_use,
 
+    [SYS_getrandom] = handle_getrandom,
+    [SYS_read] = handle_read,
+    [SYS_pread64] = handle_read,
+    [SYS_readv] = handle_readv,
+    [SYS_preadv] = handle_readv,
+    [SYS_preadv2] = handle_readv,
+
+    [SYS_seccomp] = handle_seccomp,
     [SYS_rseq] = handle_rseq,
     [SYS_arch_prctl] = handle_arch_prctl,
     [SYS_prctl] = handle_prctl,
@@ -159,6 +189,8 @@ void syscalls_perform(struct thread *thread, uintptr_t site) {
     uint32_t number = (uint32_t)syscall_number(thread);
     syscall_handler *handler =
         number < sizeof handlers / sizeof *handlers && handlers[number] ? handlers[number] : syscall_pass;
+    if (seccomp_forbids(thread, arguments))
+        handler = seccomp_refuse;
     /* As the instruction does. */
     registers[RCX] = thread->pc;
     registers[R11] = thread->context.rflags;

@@ -21,8 +21,12 @@ static inline int syscall_number(const struct thread *thread) {
 /* Copies a string from the program. Returns 0, -EFAULT or -ENAMETOOLONG. */
 int syscall_read_string(char *buffer, size_t size, uintptr_t address);
 
-syscall_handler handle_mmap, handle_munmap, handle_mprotect, handle_mremap, handle_shmat, handle_mlockall, handle_limit;
+syscall_handler handle_mmap, handle_munmap, handle_mprotect, handle_mremap, handle_shmat, handle_brk;
+syscall_handler handle_mlockall, handle_limit;
 syscall_handler handle_fork, handle_vfork, handle_clone, handle_clone3, handle_exit, handle_exit_group;
 syscall_handler handle_execve, handle_execveat;
 syscall_handler handle_descriptor_use, handle_dup_onto, handle_close_range;
-syscall_handler handle_readlink, handle_path_use;
+syscall_handler handle_path_use, handle_seccomp;
+syscall_handler handle_getrandom, handle_read, handle_readv;
+
+bool tasks_is_only_thread(void);

@@ -5,6 +5,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
+#include "engine/syscalls/fixed_random.h"
 #include "engine/syscalls/syscalls.h"
 
 #include <linux/sched.h>
@@ -17,6 +18,7 @@ struct task_request {
     uintptr_t stack_top; /* the program's for the child, or 0 to keep the parent's */
     size_t stack_size;
     uint64_t arguments[6];
+    struct heritage heritage;
     union {
         struct clone_args known;
         char all[256]; /* later kernels take more */
@@ -24,6 +26,10 @@ struct task_request {
 };
 
 static unsigned thread_count = 1;
+
+bool tasks_is_only_thread(void) {
+    return __atomic_load_n(&thread_count, __ATOMIC_RELAXED) == 1;
+}
 
 static void set_child_stack(struct task_request *request, uintptr_t top) {
     if (request->number == SYS_clone) {
@@ -51,6 +57,7 @@ static struct thread *prepare_child(struct thread *parent, const struct task_req
     child->context.registers[RAX] = 0;
     child->context.rflags = parent->context.rflags;
     child->pc = parent->pc;
+    child->heritage = request->heritage;
     child->signals.interrupted_mask = mask;
     if (request->flags & CLONE_VFORK)
         child->signals.alternate_stack = parent->signals.alternate_stack;
@@ -93,7 +100,9 @@ static long start_sharing_task(struct thread *parent, struct task_request *reque
 enum { FORK_CHANNEL, FORK_LOG, FORK_COUNTERS, FORK_DESCRIPTORS };
 
 static void become_forked_child(struct thread *thread, const struct task_request *request, const int *descriptors) {
+    engine_lock_survive_fork();
     thread_count = 1;
+    thread->heritage = request->heritage;
     thread->is_freed_by_parent = false;
     counters_survive_fork(descriptors[FORK_LOG]);
     thread_survive_fork(thread, descriptors[FORK_COUNTERS]);
@@ -139,6 +148,9 @@ static long start_task(struct thread *thread, struct task_request *request) {
     uint64_t mask;
     if (!signals_block_all(thread, &mask))
         return SYSCALL_POSTPONED;
+    request->arguments[5] = ENGINE_CALL_MARK;
+    request->heritage = thread->heritage;
+    request->heritage.random_state = fixed_random_next(thread);
     long result =
         request->flags & CLONE_VM ? start_sharing_task(thread, request, mask) : start_forked_task(thread, request);
     signals_set_program_mask(thread, mask);
