@@ -49,3 +49,4 @@ foreach(part src/base src/profile src/store src/resolve src/unwind src/analyse s
     add_subdirectory(${part})
   endif()
 endforeach()
+install(FILES include/tacho.h include/tacho.f90 include/tacho_fortran.c DESTINATION include)

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "collect/machine.h"
 #include "profile/builder.h"
+#include "store/rewrite.h"
 
 static struct error *expand(const char *pattern, pid_t pid, char **path) {
     size_t size;
@@ -113,8 +114,22 @@ struct error *destination_begin(struct destination *destination) {
 }
 
 void destination_append(struct destination *destination, const struct profile *profile) {
-    if (!destination->failure)
+    if (!destination->failure && !destination->is_outdated)
         destination->failure = store_writer_append(destination->writer, profile);
+}
+
+bool destination_can_rewrite(const struct destination *destination) {
+    struct stat file;
+    return !destination->failure && fstat(destination->fd, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+void destination_outdate(struct destination *destination) {
+    destination->is_outdated = destination->is_outdated || destination_can_rewrite(destination);
+}
+
+void destination_checkpoint(struct destination *destination, const struct profile *draft) {
+    destination->is_outdated = true;
+    error_destroy(store_rewrite(destination->fd, destination->path, draft, false));
 }
 
 static void abandon_rescue(struct rescue *rescue) {
@@ -172,7 +187,9 @@ static struct error *finish_rescue(struct destination *destination, struct profi
 
 struct error *destination_finish(struct destination *destination, struct profile *profile) {
     if (!destination->failure)
-        destination->failure = store_writer_finish(destination->writer, profile);
+        destination->failure = destination->is_outdated
+                                   ? store_rewrite(destination->fd, destination->path, profile, true)
+                                   : store_writer_finish(destination->writer, profile);
     /* Network file systems report a full disk or quota only now. */
     if (close(destination->fd) != 0 && !destination->failure)
         destination->failure = error_from_errno(errno, "cannot write %s", destination->path);

@@ -21,6 +21,7 @@ struct destination {
     char *path;
     int fd;
     bool is_new, has_begun;
+    bool is_outdated; /* the profile no longer begins with what the file holds */
     struct store_writer *writer;
     struct error *failure; /* the first failed append */
     struct rescue rescue;
@@ -45,6 +46,15 @@ void destination_append(struct destination *destination, const struct profile *p
 /* The same, and samples that are on disk may then be condensed in memory. After a failure, the rescue starts at once.
  */
 void destination_spill(struct destination *destination, struct profile *profile);
+
+/* False for a pipe or a device, where what has been appended cannot be taken back, and after a failure. */
+bool destination_can_rewrite(const struct destination *destination);
+
+/* For when rows that may have been appended change. Appending stops, and destination_finish rewrites the file. */
+void destination_outdate(struct destination *destination);
+
+/* Puts a provisional profile in the file's place, and so outdates it. After a failure the last one stays. */
+void destination_checkpoint(struct destination *destination, const struct profile *draft);
 
 /* If the file cannot be written, tries the temporary folder, and says so in the error. */
 MUST_CHECK struct error *destination_finish(struct destination *destination, struct profile *profile);

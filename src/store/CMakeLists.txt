@@ -7,6 +7,6 @@ add_custom_command(
   DEPENDS tacho.proto
   VERBATIM)
 
-add_library(tacho_store STATIC format.c reader.c decode.c writer.c tacho.pb-c.c)
+add_library(tacho_store STATIC format.c reader.c decode.c writer.c rewrite.c tacho.pb-c.c)
 target_include_directories(tacho_store SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(tacho_store PUBLIC tacho_analyse PkgConfig::STORE_LIBRARIES)

@@ -24,6 +24,10 @@ struct frame_header {
     uint32_t inverted_length;
 };
 
+/* In place of a frame's header, a detour has its length XORed with this. The length is how many bytes to pass over, or
+ * 0 where the file's content stops. */
+enum { STORE_DETOUR_MARK = 0x70696b73 };
+
 /* A column as protobuf-c holds it. */
 struct wire_column {
     size_t *count;

@@ -118,6 +118,16 @@ struct error *store_check_size(const struct profile *profile, uint64_t decompres
     return NULL;
 }
 
+static struct error *follow_detour(struct reader *reader, size_t length) {
+    char passed[4096];
+    size_t got = length;
+    for (; length && got; length -= got)
+        TRY(read_bytes(reader, passed, length < sizeof passed ? length : sizeof passed, &got));
+    if (!got)
+        reader->progress = CUT;
+    return NULL;
+}
+
 static struct error *read_frame(struct reader *reader) {
     long long offset = gztell(reader->file);
     struct frame_header header;
@@ -128,6 +138,8 @@ static struct error *read_frame(struct reader *reader) {
         return NULL;
     }
     uint32_t length = le32toh(header.length);
+    if ((length ^ le32toh(header.inverted_length)) == STORE_DETOUR_MARK)
+        return follow_detour(reader, length);
     if (header.length != ~header.inverted_length || !length || length > ZSTD_COMPRESSBOUND(STORE_MAX_MESSAGE))
         return error_create("is damaged in the frame at byte %lld: its length is wrong", offset);
     array_reserve(&reader->packed, length);

@@ -1,5 +1,6 @@
 #include "collect/exact/choice.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -88,4 +89,62 @@ const bool *choice_in_object(struct choice *choice, uint32_t object, const struc
         }
     }
     return *chosen;
+}
+
+static bool is_within_edits(const char *left, const char *right, int edits) {
+    for (; *left && tolower((unsigned char)*left) == tolower((unsigned char)*right); left++)
+        right++;
+    if (!*left && !*right)
+        return true;
+    return edits && ((*left && is_within_edits(left + 1, right, edits - 1)) ||
+                     (*right && is_within_edits(left, right + 1, edits - 1)) ||
+                     (*left && *right && is_within_edits(left + 1, right + 1, edits - 1)));
+}
+
+/* A slip of the keyboard, the wrong case, or a missing namespace or module. */
+static bool is_near(const char *name, const char *pattern) {
+    const char *colon = strrchr(name, ':');
+    int edits = strlen(pattern) > 5 ? 2 : 1;
+    return is_within_edits(name, pattern, edits) || (colon && is_within_edits(colon + 1, pattern, edits));
+}
+
+/* Quoted and joined, or NULL. */
+static char *near_names(const struct choice *choice, struct catalog *catalog, const char *pattern) {
+    enum { MOST_SUGGESTIONS = 5 };
+    char *names = NULL;
+    for (uint32_t object = 0, found = 0; object < choice->by_object.count; object++) {
+        if (!choice->by_object.items[object])
+            continue;
+        const struct function_map *map = binary_functions(catalog_binary(catalog, object));
+        for (uint32_t function = 0; function < map->functions.count && found < MOST_SUGGESTIONS; function++) {
+            const char *symbol = choosable_symbol(map, function);
+            if (!symbol)
+                continue;
+            CLEANUP_FREE char *name = source_name(symbol, (struct name_hints){0});
+            while (shorten(name))
+                ;
+            CLEANUP_FREE char *quoted = is_near(name, pattern) ? must_asprintf("'%s'", name) : NULL;
+            if (!quoted || (names && strstr(names, quoted)))
+                continue;
+            CLEANUP_FREE char *before = names;
+            names = must_asprintf("%s%s%s", before ?: "", found++ ? " or " : "", quoted);
+        }
+    }
+    return names;
+}
+
+bool choice_warn(const struct choice *choice, struct catalog *catalog, struct profile *profile) {
+    bool has_matched = !choice->patterns.count;
+    array_for_each (pattern, &choice->patterns) {
+        has_matched |= pattern->has_matched;
+        if (pattern->has_matched)
+            continue;
+        CLEANUP_FREE char *names = near_names(choice, catalog, pattern->text);
+        CLEANUP_FREE char *question = names ? must_asprintf("; did you mean %s?", names) : NULL;
+        profile_warn(profile,
+                     "--only '%s' matches no function's symbol (an inlined or stripped function has none: mark it "
+                     "noinline, or use tacho.h)%s",
+                     pattern->text, question ?: "");
+    }
+    return has_matched;
 }

@@ -13,3 +13,6 @@ void choice_deinit(struct choice *choice);
 
 /* Whether each function in the binary's map is chosen. NULL if there are no patterns. */
 const bool *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary);
+
+/* Warns of each pattern that matched nothing. Returns false if there are patterns, and that is so of them all. */
+bool choice_warn(const struct choice *choice, struct catalog *catalog, struct profile *profile);

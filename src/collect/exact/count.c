@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/memory.h"
@@ -25,6 +26,13 @@ static void start_engine(void *argument) {
     _exit(write(launch->channel, &failure, sizeof failure) < 0 ? EXIT_FAILURE : EXIT_OWN_FAILURE);
 }
 
+/* Each thread's counters take one. The command has been forked by now, and keeps its own limit. */
+static void raise_descriptor_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static void warn_of_killing(struct profile *profile, int status) {
     if (WIFSIGNALED(status))
         profile_warn(profile, "the program was killed by signal %d (%s), and the counts end there", WTERMSIG(status),
@@ -40,18 +48,37 @@ static struct error *explain_false_start(const struct server *server, struct run
     return error_create("%s", notice->text);
 }
 
-static struct error *supervise(struct server *server, struct child *child, int channel, struct run_result *result) {
+static const char *explain_emptiness(const struct count_request *request, const struct server *server) {
+    bool was_resumed = server->resume_count > 0;
+    if (request->is_paused && request->only_count && !was_resumed)
+        return "--paused with --only waits for 'tacho control PID resume'";
+    if (request->is_uninstrumented && !was_resumed)
+        return "--uninstrumented waits for TACHO_START_INSTRUMENTATION, CALLGRIND_START_INSTRUMENTATION or 'tacho "
+               "control PID resume'";
+    if (request->only_count)
+        return "no function that --only names was called; one that is inlined into its caller never is";
+    if (request->is_paused && !was_resumed)
+        return "--paused waits for TACHO_TOGGLE_COLLECT, CALLGRIND_TOGGLE_COLLECT or 'tacho control PID resume'; for a "
+               "program that starts instrumentation instead, use --uninstrumented";
+    return "all was zeroed, or ran while collection was off";
+}
+
+static struct error *supervise(const struct count_request *request, struct server *server, struct child *child,
+                               int channel, struct run_result *result) {
     child_release(child);
     TRY(server_run(server, child, channel));
     result->status = child->status;
     if (!server->scribe)
         return explain_false_start(server, result);
-    struct profile *profile = server->harvest->profile;
-    child_record_ending(child, profile, server->harvest->run);
-    usage_meter_report(child->meter, profile, server->harvest->run);
+    struct profile *profile = server->harvest->ledger.profile;
+    child_record_ending(child, profile, server->harvest->ledger.run);
+    usage_meter_report(child->meter, profile, server->harvest->ledger.run);
     warn_of_killing(profile, child->status);
     notices_warn(&server->notices, profile);
     harvest_finish(server->harvest);
+    bool could_collect = choice_warn(server->choice, server->catalog, profile);
+    if (could_collect && !profile->selves.count)
+        profile_warn(profile, "nothing was collected: %s", explain_emptiness(request, server));
     result->path = must_strdup(server->destination->path);
     return destination_finish(server->destination, profile);
 }
@@ -78,6 +105,7 @@ struct error *count_command_run(const struct count_request *request, struct run_
     CLEANUP_CHILD struct child child;
     TRY(child_init(&child, start_engine, &launch));
     close(launch.channel);
+    raise_descriptor_limit();
     CLEANUP_DESTINATION struct destination destination;
     TRY(destination_init(&destination, request->output, path, child.pid));
 
@@ -90,8 +118,15 @@ struct error *count_command_run(const struct count_request *request, struct run_
     harvest_init(&harvest, result->profile, run, &catalog, child.pid);
     CLEANUP(choice_deinit) struct choice choice;
     choice_init(&choice, request->only, request->only_count);
-    struct server server = {&files, &catalog, &harvest, &destination, &choice, .settings = settings_of(request)};
-    struct error *error = supervise(&server, &child, channel, result);
+    struct server server = {&files,
+                            &catalog,
+                            &harvest,
+                            &destination,
+                            &choice,
+                            .settings = settings_of(request),
+                            .notices.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .is_paused = request->is_paused && request->only_count};
+    struct error *error = supervise(request, &server, &child, channel, result);
     notices_deinit(&server.notices);
     return error;
 }

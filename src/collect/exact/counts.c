@@ -1,97 +1,67 @@
 #include "collect/exact/counts.h"
 
-/* Newest log first, each up to where its child took over. */
-#define for_each_log(part, end, log) \
-    for (const struct code_log *part = (log); part; (end) = part->first_record, part = part->parent)
-
-static int64_t counter_value(const struct code_log *log, const int64_t *counters, uint32_t counter) {
-    bool is_valid =
-        counter >= ENGINE_HEADER_COUNTERS && counter < engine_counter_file_size(log->capacity) / sizeof *counters;
-    return is_valid ? __atomic_load_n(&counters[counter], __ATOMIC_RELAXED) : 0;
+static void request_record(const struct engine_record *record, struct places *places) {
+    if (record->object != ENGINE_ANONYMOUS_OBJECT)
+        for_each_address (address, record)
+            places_request(places, record->object, address);
+    if (record_is_edge(record) && record->target_object != ENGINE_ANONYMOUS_OBJECT)
+        places_request(places, record->target_object, record->target);
 }
 
-static bool is_edge(const struct engine_record *record) {
-    return record->kind == ENGINE_RECORD_CALL || record->kind == ENGINE_RECORD_ROOT;
+static bool has_counted(const struct counter_file *file, uint32_t counter) {
+    return counter >= ENGINE_HEADER_COUNTERS && counter < file->size / sizeof(int64_t) &&
+           __atomic_load_n((const int64_t *)file->header + counter, __ATOMIC_RELAXED);
 }
 
-/* A record that is not a span stands for one instruction. */
-static uint64_t lengths_of(const struct engine_record *record) {
-    return record->kind == ENGINE_RECORD_SPAN ? record->lengths : 1;
-}
-
-uint64_t counts_request_places(const struct code_log *log, uint64_t first, const int64_t *counters,
-                               struct places *places) {
-    uint64_t length = code_log_length(log), end = length;
-    for_each_log(part, end, log) {
-        for (uint64_t index = first > part->first_record ? first : part->first_record; index < end; index++) {
-            const struct engine_record *record = &part->shared->records[index];
-            if (!counter_value(log, counters, record->counter) && !counter_value(log, counters, record->cost_counter))
-                continue;
-            uint64_t address = record->address;
-            for (uint64_t lengths = lengths_of(record); lengths; address += lengths & 15, lengths >>= 4)
-                places_request(places, record->object, address);
-            if (is_edge(record))
-                places_request(places, record->target_object, record->target);
+void counts_request_new_places(struct image *image, struct places *places) {
+    /* This fills in the pages that a thread has not touched, and most threads run the same code. */
+    enum { THREADS_LOOKED_AT = 4 };
+    const struct code_log *log = image->log;
+    uint64_t first = image->records_seen > log->first_record ? image->records_seen : log->first_record;
+    image->records_seen = code_log_length(log);
+    struct counter_file file;
+    for (size_t thread = 0; thread < THREADS_LOOKED_AT && image_thread(image, thread, &file); thread++) {
+        for (uint64_t index = first; index < image->records_seen; index++) {
+            const struct engine_record *record = &log->shared->records[index];
+            if (record->kind == ENGINE_RECORD_SPAN && record->object == ENGINE_ANONYMOUS_OBJECT)
+                generated_code_expect(image);
+            if (has_counted(&file, record->counter))
+                request_record(record, places);
         }
     }
-    return length;
 }
 
-struct reader {
-    const struct code_log *log;
-    const int64_t *counters;
-    struct places *places;
-    struct tally *tally;
-    int64_t total;
-};
+void counts_request_places(const struct account *account, struct places *places) {
+    array_for_each (thread, &account->threads)
+        array_for_each (stretch, &thread->stretches)
+            array_for_each (amount, &stretch->amounts)
+                request_record(amount->record, places);
+}
 
-static void read_instructions(struct reader *reader, const struct engine_record *record) {
-    int64_t executions = counter_value(reader->log, reader->counters, record->counter);
-    if (!executions)
-        return;
-    if (record->kind == ENGINE_RECORD_EXTRA)
-        executions *= (int64_t)record->weight;
-    uint64_t address = record->address;
-    for (uint64_t lengths = lengths_of(record); lengths; address += lengths & 15, lengths >>= 4) {
-        /* Only a thread that is still running can have reached an instruction since its places were resolved. */
-        location_id location = places_location(reader->places, record->object, address);
-        if (location)
-            sums_add(&reader->tally->self, location, executions);
-        reader->total += location ? executions : 0;
+static location_id locate(struct places *places, struct generated_code *generated, uint32_t object, uint64_t address) {
+    location_id location = object == ENGINE_ANONYMOUS_OBJECT ? 0 : places_location(places, object, address);
+    return location ?: generated_code_locate(generated, address);
+}
+
+void counts_add(const amount_list *amounts, struct places *places, struct generated_code *generated,
+                struct tally *tally) {
+    const struct profile *profile = generated->profile;
+    array_for_each (amount, amounts) {
+        const struct engine_record *record = amount->record;
+        if (!record_is_edge(record)) {
+            for_each_address (address, record) {
+                location_id location = locate(places, generated, record->object, address);
+                sums_add(&tally->self, location, amount->count);
+                sums_add(&tally->below, profile->locations.items[location].function, -amount->count);
+            }
+            continue;
+        }
+        location_id target = locate(places, generated, record->target_object, record->target);
+        bool is_named = record->target_object == ENGINE_ANONYMOUS_OBJECT && generated_code_is_named(generated, target);
+        int64_t cost = is_named ? amount->generated_cost : amount->cost;
+        sums_add(&tally->below, profile->locations.items[target].function, cost);
+        if (record->kind == ENGINE_RECORD_CALL)
+            tally_add_call(tally, locate(places, generated, record->object, record->address), target, amount->count,
+                           cost);
     }
-}
-
-static void read_edge(struct reader *reader, const struct engine_record *record) {
-    int64_t count = counter_value(reader->log, reader->counters, record->counter);
-    int64_t cost = counter_value(reader->log, reader->counters, record->cost_counter);
-    if (!count && !cost)
-        return;
-    if (cost < 0)
-        cost += ENGINE_TOTAL_BIAS + reader->total;
-    cost = cost < 0 ? 0 : cost > reader->total ? reader->total : cost;
-    location_id site = places_location(reader->places, record->object, record->address);
-    location_id target = places_location(reader->places, record->target_object, record->target);
-    if (!site || !target)
-        return;
-    sums_add(&reader->tally->inclusive, reader->places->profile->locations.items[target].function, cost);
-    if (record->kind == ENGINE_RECORD_CALL)
-        tally_add_call(reader->tally, site, target, count, cost);
-}
-
-static void read_records(struct reader *reader, uint64_t end, bool wants_edges) {
-    for_each_log(part, end, reader->log) {
-        for (const struct engine_record *record = part->shared->records + part->first_record;
-             record < part->shared->records + end; record++)
-            if (is_edge(record) == wants_edges)
-                (wants_edges ? read_edge : read_instructions)(reader, record);
-    }
-}
-
-int64_t counts_read(const struct code_log *log, const int64_t *counters, struct places *places, struct tally *tally) {
-    uint64_t length = counts_request_places(log, 0, counters, places);
-    places_resolve(places);
-    struct reader reader = {log, counters, places, tally, 0};
-    read_records(&reader, length, false);
-    read_records(&reader, length, true);
-    return reader.total;
 }

@@ -1,14 +1,15 @@
-/* Reads one thread's counters through its image's log. */
+/* Carries the amounts of records over to the instructions, functions and calls of a profile. */
 #pragma once
 
-#include "collect/exact/image.h"
+#include "collect/exact/generated.h"
 #include "collect/exact/places.h"
 #include "collect/exact/tally.h"
 
-/* Requests the places that the thread has used, among the records from `first` on. Returns how many records there are.
- */
-uint64_t counts_request_places(const struct code_log *log, uint64_t first, const int64_t *counters,
-                               struct places *places);
+/* Requests the places of what a running image has executed since the last look. */
+void counts_request_new_places(struct image *image, struct places *places);
 
-/* Adds the counts to the tally, and settles the calls that are still open. Returns the instructions that ran. */
-int64_t counts_read(const struct code_log *log, const int64_t *counters, struct places *places, struct tally *tally);
+void counts_request_places(const struct account *account, struct places *places);
+
+/* The places must have been resolved. */
+void counts_add(const amount_list *amounts, struct places *places, struct generated_code *generated,
+                struct tally *tally);

@@ -1,20 +1,26 @@
-/* Turns process images into the profile's processes, threads and facts. */
+/* Turns process images into the profile's processes, threads, parts and facts. */
 #pragma once
 
 #include "collect/exact/counts.h"
 #include "collect/survivors.h"
 
-struct harvest {
+/* A profile, and what has still to be added to it. */
+struct ledger {
     struct profile *profile;
     run_id run;
-    uint32_t first_pid;
-    struct places places;
-    struct tally tally;
     /* Processes that came after the profile had its fill of rows. */
     struct tally others;
-    uint32_t other_processes, other_threads;
+    thread_id others_row;
+    struct kernel_account entries;
+    bool is_blurred;
+};
+
+struct harvest {
+    struct ledger ledger;
+    uint32_t first_pid;
+    struct places places;
+    struct tally part, whole; /* empty between threads */
     uint32_t killed_threads;
-    int64_t system_calls[ENGINE_SYSTEM_CALLS], signals[ENGINE_SIGNALS];
     struct survivors survivors;
 };
 
@@ -27,5 +33,14 @@ void harvest_work_ahead(struct harvest *harvest, struct image *image);
 
 void harvest_image(struct harvest *harvest, struct image *image, bool is_still_running);
 
-/* Adds what has been folded together, and the doubts. */
+void harvest_label_part(struct harvest *harvest, part_id part, const char *label);
+
+/* A dump, and a zeroing, of the images that have been harvested. */
+void harvest_dump(struct harvest *harvest, part_id part);
+void harvest_zero(struct harvest *harvest);
+
+/* A separate profile, as it would be if the run ended now with these images. The caller destroys it. */
+struct profile *harvest_draft(struct harvest *harvest, struct image *const *images, size_t count);
+
+/* Adds what has been folded together, the last part, and the doubts. */
 void harvest_finish(struct harvest *harvest);

@@ -1,35 +1,26 @@
 #include "collect/exact/image.h"
 
-#include <sys/mman.h>
-
 #include "base/memory.h"
-#include "collect/exact/memory_file.h"
+#include "resolve/perf_map.h"
 
-uint64_t code_log_length(const struct code_log *log) {
-    uint64_t length = __atomic_load_n(&log->shared->record_count, __ATOMIC_ACQUIRE);
-    return length < log->first_record || length > engine_record_limit(log->capacity) ? log->first_record : length;
-}
+struct image_thread {
+    struct counter_file file;
+    stretch_list stretches;
+    /* Where the counters stood at the last boundary. */
+    amount_list amounts;
+    struct kernel_entries entries;
+};
 
-static void release_log(struct code_log *log) {
-    while (log && --log->references == 0) {
-        struct code_log *parent = log->parent;
-        munmap((void *)log->shared, engine_log_size(log->capacity));
-        free(log);
-        log = parent;
-    }
+static void stretches_deinit(stretch_list *stretches) {
+    array_for_each (stretch, stretches)
+        array_deinit(&stretch->amounts);
+    array_deinit(stretches);
 }
 
 struct error *image_create(const struct image *parent, const char *command, uint64_t capacity, int *log_file,
                            struct image **created) {
-    void *view;
-    TRY(memory_file_create("tacho-log", engine_log_size(capacity), log_file, &view));
-    struct code_log *log = must_malloc(sizeof *log);
-    *log = (struct code_log){.shared = view, .capacity = capacity, .references = 1};
-    if (parent) {
-        log->parent = parent->log;
-        log->parent->references++;
-        log->first_record = code_log_length(parent->log);
-    }
+    struct code_log *log;
+    TRY(code_log_create(parent ? parent->log : NULL, capacity, log_file, &log));
     *created = must_malloc(sizeof **created);
     **created = (struct image){.log = log, .command = must_strdup(command), .lock = PTHREAD_MUTEX_INITIALIZER};
     return NULL;
@@ -38,32 +29,130 @@ struct error *image_create(const struct image *parent, const char *command, uint
 void image_destroy(struct image *image) {
     if (!image)
         return;
-    for (size_t index = 0; index < image->threads.count; index++)
-        image_release_thread(image, index);
+    array_for_each (thread, &image->threads) {
+        counter_file_deinit(&thread->file);
+        stretches_deinit(&thread->stretches);
+        array_deinit(&thread->amounts);
+    }
     array_deinit(&image->threads);
-    release_log(image->log);
+    if (image->perf_map)
+        perf_map_destroy(image->perf_map);
+    code_log_release(image->log);
     free(image->command);
     free(image);
 }
 
 struct error *image_add_thread(struct image *image, int *counter_file) {
-    void *view;
-    TRY(memory_file_create("tacho-counters", engine_counter_file_size(image->log->capacity), counter_file, &view));
+    struct counter_file file;
+    TRY(counter_file_init(&file, image->log->capacity, counter_file));
     pthread_mutex_lock(&image->lock);
-    array_push(&image->threads, view);
+    array_push(&image->threads, (struct image_thread){.file = file});
     pthread_mutex_unlock(&image->lock);
     return NULL;
 }
 
-const int64_t *image_thread(struct image *image, size_t index) {
+bool image_thread(struct image *image, size_t index, struct counter_file *file) {
     pthread_mutex_lock(&image->lock);
-    const int64_t *counters = index < image->threads.count ? image->threads.items[index] : NULL;
+    bool exists = index < image->threads.count;
+    if (exists)
+        *file = image->threads.items[index].file;
     pthread_mutex_unlock(&image->lock);
-    return counters;
+    return exists;
 }
 
-void image_release_thread(struct image *image, size_t index) {
-    if (image->threads.items[index])
-        munmap((void *)image->threads.items[index], engine_counter_file_size(image->log->capacity));
-    image->threads.items[index] = NULL;
+static void add_stretch(stretch_list *stretches, part_id part, amount_list amounts) {
+    if (amounts.count)
+        array_push(stretches, (struct stretch){part, amounts});
+}
+
+/* What came since the last boundary joins the open part, unless the image is paused. */
+static void draw_boundary(struct image *image) {
+    array_for_each (thread, &image->threads) {
+        struct reading reading = reading_take(image->log, &thread->file);
+        struct kernel_entries entries = kernel_entries_of(thread->file.header);
+        if (!image->is_paused) {
+            add_stretch(&thread->stretches, OPEN_PART, amounts_since(&reading.amounts, &thread->amounts));
+            kernel_entries_add(&image->entries.open, &entries, &thread->entries);
+        }
+        array_deinit(&thread->amounts);
+        thread->amounts = reading.amounts;
+        thread->entries = entries;
+        image->is_blurred |= reading.is_blurred;
+    }
+}
+
+static size_t first_open(const stretch_list *stretches) {
+    size_t first = stretches->count;
+    while (first && stretches->items[first - 1].part == OPEN_PART)
+        first--;
+    return first;
+}
+
+void image_dump(struct image *image, part_id part) {
+    pthread_mutex_lock(&image->lock);
+    draw_boundary(image);
+    array_for_each (thread, &image->threads)
+        for (size_t i = first_open(&thread->stretches); i < thread->stretches.count; i++)
+            thread->stretches.items[i].part = part;
+    kernel_account_close(&image->entries);
+    pthread_mutex_unlock(&image->lock);
+}
+
+void image_zero(struct image *image) {
+    pthread_mutex_lock(&image->lock);
+    draw_boundary(image);
+    array_for_each (thread, &image->threads)
+        for (size_t first = first_open(&thread->stretches); thread->stretches.count > first;)
+            array_deinit(&thread->stretches.items[--thread->stretches.count].amounts);
+    image->entries.open = (struct kernel_entries){0};
+    pthread_mutex_unlock(&image->lock);
+}
+
+void image_set_paused(struct image *image, bool is_paused) {
+    pthread_mutex_lock(&image->lock);
+    if (is_paused != image->is_paused)
+        draw_boundary(image);
+    image->is_paused = is_paused;
+    pthread_mutex_unlock(&image->lock);
+}
+
+void image_announce_resume(struct image *image, uint32_t resume_count) {
+    __atomic_store_n(&image->log->shared->resume_count, resume_count, __ATOMIC_SEQ_CST);
+    struct counter_file file;
+    for (size_t index = 0; image_thread(image, index, &file); index++)
+        __atomic_store_n(&file.header->doorbell, 0, __ATOMIC_SEQ_CST);
+}
+
+static void add_thread_account(struct account *account, const struct image_thread *thread) {
+    const struct image *image = account->image;
+    struct thread_account added = {.header = *thread->file.header};
+    if (!added.header.thread_count)
+        return;
+    array_for_each (stretch, &thread->stretches) {
+        add_stretch(&added.stretches, stretch->part, amounts_since(&stretch->amounts, &(amount_list){0}));
+        account->has_dumps |= stretch->part != OPEN_PART;
+    }
+    struct reading reading = reading_take(image->log, &thread->file);
+    added.instructions = reading.instructions;
+    if (!image->is_paused) {
+        add_stretch(&added.stretches, OPEN_PART, amounts_since(&reading.amounts, &thread->amounts));
+        struct kernel_entries entries = kernel_entries_of(&added.header);
+        kernel_entries_add(&account->entries.open, &entries, &thread->entries);
+    }
+    array_deinit(&reading.amounts);
+    array_push(&account->threads, added);
+}
+
+void account_init(struct account *account, struct image *image) {
+    pthread_mutex_lock(&image->lock);
+    *account = (struct account){image, .entries = image->entries, .is_blurred = image->is_blurred};
+    array_for_each (thread, &image->threads)
+        add_thread_account(account, thread);
+    pthread_mutex_unlock(&image->lock);
+}
+
+void account_deinit(struct account *account) {
+    array_for_each (thread, &account->threads)
+        stretches_deinit(&thread->stretches);
+    array_deinit(&account->threads);
 }

@@ -1,30 +1,50 @@
-/* One process image, from its exec or fork to its end: the log and the counter files that its engine writes.
- *
- * The program can write to them too, so nothing read from them is trusted as an index. */
+/* One process image, from its exec or fork to its end: its log, its threads' counters, and what dumps, zeroing and
+ * pauses have made of them so far. The server steers an image while the scribe reads it, so each call takes its lock.
+ */
 #pragma once
 
 #include <pthread.h>
-#include <stdatomic.h>
 
-#include "base/array.h"
-#include "base/error.h"
-#include "engine/shared.h"
+#include "collect/exact/kernel_entries.h"
+#include "collect/exact/reading.h"
 
-/* A forked child's log goes on from its parent's, which is kept for as long as any child needs it. */
-struct code_log {
-    struct engine_log *shared;
-    struct code_log *parent;
-    uint64_t first_record;
-    uint64_t capacity;
-    atomic_uint references;
+/* The part that no dump has ended yet. */
+enum { OPEN_PART = 0 };
+
+struct stretch {
+    part_id part;
+    amount_list amounts;
 };
+
+/* In the order of time. */
+typedef ARRAY(struct stretch) stretch_list;
 
 struct image {
     struct code_log *log;
     char *command;
-    pthread_mutex_t lock; /* of the list of threads, which grows while it is being read */
-    ARRAY(const int64_t *) threads;
-    uint64_t records_seen; /* by the reader that works ahead */
+    pthread_mutex_t lock;
+    ARRAY(struct image_thread) threads;
+    struct kernel_account entries;
+    bool is_paused;
+    bool is_blurred; /* a thread was running when a stretch began or ended */
+
+    /* The scribe's own. */
+    uint64_t records_seen;
+    struct perf_map *perf_map;
+};
+
+struct thread_account {
+    struct engine_thread_header header;
+    int64_t instructions; /* since it began, whatever has been discarded */
+    stretch_list stretches;
+};
+
+/* All that an image has collected. It refers to the image's log. */
+struct account {
+    struct image *image;
+    ARRAY(struct thread_account) threads;
+    struct kernel_account entries;
+    bool is_blurred, has_dumps;
 };
 
 /* The parent is NULL after exec. */
@@ -36,10 +56,17 @@ void image_destroy(struct image *image);
 
 MUST_CHECK struct error *image_add_thread(struct image *image, int *counter_file);
 
-/* A thread's counters, or NULL after the last. */
-const int64_t *image_thread(struct image *image, size_t index);
+/* Returns false after the last thread. */
+bool image_thread(struct image *image, size_t index, struct counter_file *file);
 
-/* Gives back the memory of a thread that has been read for the last time. */
-void image_release_thread(struct image *image, size_t index);
+/* Gives what is in the open part to this one. */
+void image_dump(struct image *image, part_id part);
+void image_zero(struct image *image);
+void image_set_paused(struct image *image, bool is_paused);
 
-uint64_t code_log_length(const struct code_log *log);
+/* Has the engine turn each thread's switches on. */
+void image_announce_resume(struct image *image, uint32_t resume_count);
+
+/* Changes nothing in the image. */
+void account_init(struct account *account, struct image *image);
+void account_deinit(struct account *account);

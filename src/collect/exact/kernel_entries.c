@@ -21,11 +21,30 @@ static void add_row(struct profile *profile, run_id run, const char *prefix, con
     profile_add_usage(profile, run, text, count, "count");
 }
 
-void add_kernel_entries(struct profile *profile, run_id run, const int64_t system_calls[ENGINE_SYSTEM_CALLS],
-                        const int64_t signals[ENGINE_SIGNALS]) {
+struct kernel_entries kernel_entries_of(const struct engine_thread_header *header) {
+    struct kernel_entries entries;
+    memcpy(entries.system_calls, header->system_calls, sizeof entries.system_calls);
+    memcpy(entries.signals, header->signals, sizeof entries.signals);
+    return entries;
+}
+
+void kernel_entries_add(struct kernel_entries *sum, const struct kernel_entries *now,
+                        const struct kernel_entries *before) {
+    for (size_t number = 0; number < ENGINE_SYSTEM_CALLS; number++)
+        sum->system_calls[number] += now->system_calls[number] - (before ? before->system_calls[number] : 0);
+    for (size_t number = 0; number < ENGINE_SIGNALS; number++)
+        sum->signals[number] += now->signals[number] - (before ? before->signals[number] : 0);
+}
+
+void kernel_account_close(struct kernel_account *account) {
+    kernel_entries_add(&account->dumped, &account->open, NULL);
+    account->open = (struct kernel_entries){0};
+}
+
+void add_kernel_entries(struct profile *profile, run_id run, const struct kernel_entries *entries) {
     for (int number = 0; number < ENGINE_SYSTEM_CALLS; number++)
         add_row(profile, run, "system call: ", number == ENGINE_SYSTEM_CALLS - 1 ? "others" : system_call_names[number],
-                number, system_calls[number]);
+                number, entries->system_calls[number]);
     for (int number = 1; number < ENGINE_SIGNALS; number++)
-        add_row(profile, run, "signal: SIG", sigabbrev_np(number), number, signals[number]);
+        add_row(profile, run, "signal: SIG", sigabbrev_np(number), number, entries->signals[number]);
 }

@@ -24,7 +24,7 @@ static void withdraw_native_exec(struct notices *notices, int32_t pid) {
     }
 }
 
-void notices_add(struct notices *notices, const struct engine_request *request) {
+static void add(struct notices *notices, const struct engine_request *request) {
     if (request->kind == ENGINE_NATIVE_EXEC_FAILED) {
         withdraw_native_exec(notices, request->pid);
         return;
@@ -40,7 +40,14 @@ void notices_add(struct notices *notices, const struct engine_request *request) 
         array_push(&notices->list, (struct notice){request->kind, request->pid, TAKE(text)});
 }
 
-void notices_warn(const struct notices *notices, struct profile *profile) {
+void notices_add(struct notices *notices, const struct engine_request *request) {
+    pthread_mutex_lock(&notices->lock);
+    add(notices, request);
+    pthread_mutex_unlock(&notices->lock);
+}
+
+void notices_warn(struct notices *notices, struct profile *profile) {
+    pthread_mutex_lock(&notices->lock);
     array_for_each (notice, &notices->list) {
         if (notice->kind == ENGINE_FAILURE)
             profile_warn(profile, "process %d was ended early: %s", notice->pid, notice->text);
@@ -49,4 +56,5 @@ void notices_warn(const struct notices *notices, struct profile *profile) {
     }
     if (notices->left_out)
         profile_warn(profile, "%zu more warnings were left out", notices->left_out);
+    pthread_mutex_unlock(&notices->lock);
 }

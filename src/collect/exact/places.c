@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "engine/shared.h"
-#include "profile/builder.h"
 
 #define REQUESTED UINT32_MAX
 
@@ -62,17 +61,6 @@ void places_request(struct places *places, uint32_t object, uint64_t address) {
     array_push(&owner->requested, address);
 }
 
-static location_id add_anonymous_location(struct places *places, uint64_t address) {
-    if (!places->anonymous_function) {
-        string_id name = profile_string(places->profile, "[generated code]");
-        object_id object = profile_intern_object(places->profile, (struct object){.path = name});
-        places->anonymous_function =
-            profile_intern_function(places->profile, (struct function){.name = name, .object = object});
-    }
-    return profile_add_location(places->profile,
-                                (struct location){.address = address, .function = places->anonymous_function});
-}
-
 void places_resolve(struct places *places) {
     for (uint32_t id = 0; id < places->objects.count; id++) {
         struct object_places *object = &places->objects.items[id];
@@ -85,7 +73,7 @@ void places_resolve(struct places *places) {
         if (binary)
             binary_locate(binary, places->profile, addresses, count, locations);
         for (size_t i = 0; i < count; i++)
-            *cell_of(places, id, addresses[i]) = binary ? locations[i] : add_anonymous_location(places, addresses[i]);
+            *cell_of(places, id, addresses[i]) = locations[i];
         array_deinit(&object->requested);
     }
 }

@@ -8,7 +8,6 @@ struct places {
     struct profile *profile;
     struct catalog *catalog;
     ARRAY(struct object_places) objects;
-    function_id anonymous_function;
 
     /* Instructions come in runs, so the last page usually holds the next one. */
     uint32_t last_object;
@@ -24,5 +23,5 @@ void places_deinit(struct places *places);
 void places_request(struct places *places, uint32_t object, uint64_t address);
 void places_resolve(struct places *places);
 
-/* 0 for an address that has not been requested and resolved. */
+/* 0 for an address that has not been requested and resolved, or that is in no binary. */
 location_id places_location(struct places *places, uint32_t object, uint64_t address);

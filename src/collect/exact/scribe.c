@@ -2,13 +2,16 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "profile/builder.h"
 
-enum job_kind { JOB_PREPARE, JOB_WATCH, JOB_HARVEST, JOB_HARVEST_RUNNING, JOB_STOP };
+enum job_kind { JOB_PREPARE, JOB_WATCH, JOB_HARVEST, JOB_HARVEST_RUNNING, JOB_DUMP, JOB_DUMP_ALL, JOB_ZERO, JOB_STOP };
 
 struct job {
     enum job_kind kind;
     struct binary *binary;
     struct image *image;
+    part_id part;
+    char *label;
 };
 
 typedef ARRAY(struct job) job_list;
@@ -16,6 +19,8 @@ typedef ARRAY(struct job) job_list;
 struct scribe {
     struct harvest *harvest;
     struct destination *destination;
+    struct notices *notices;
+    int64_t start, next_checkpoint;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t has_jobs;
@@ -24,6 +29,9 @@ struct scribe {
 };
 
 enum { WORK_AHEAD_INTERVAL = 10 * MILLISECOND, APPEND_INTERVAL = 200 * MILLISECOND };
+
+/* Half of the ten seconds that a killed run may lose. The rest is for writing, and for jobs that come in between. */
+static const int64_t checkpoint_interval = 5 * (int64_t)SECOND;
 
 static job_list wait_for_jobs(struct scribe *scribe, int64_t deadline) {
     struct timespec time = timespec_of(deadline);
@@ -36,18 +44,49 @@ static job_list wait_for_jobs(struct scribe *scribe, int64_t deadline) {
     return jobs;
 }
 
+static void hand_over(struct scribe *scribe, struct image *image, bool is_still_running) {
+    for (size_t i = scribe->watched.count; i-- > 0;)
+        if (scribe->watched.items[i] == image)
+            scribe->watched.items[i] = scribe->watched.items[--scribe->watched.count];
+    harvest_image(scribe->harvest, image, is_still_running);
+    image_destroy(image);
+}
+
 static void do_job(struct scribe *scribe, const struct job *job) {
     if (job->kind == JOB_PREPARE) {
         binary_load_debug_info(job->binary);
     } else if (job->kind == JOB_WATCH) {
         array_push(&scribe->watched, job->image);
+    } else if (job->kind == JOB_ZERO) {
+        destination_outdate(scribe->destination);
+        harvest_zero(scribe->harvest);
+    } else if (job->kind == JOB_DUMP || job->kind == JOB_DUMP_ALL) {
+        destination_outdate(scribe->destination);
+        harvest_label_part(scribe->harvest, job->part, job->label);
+        free(job->label);
+        if (job->kind == JOB_DUMP_ALL)
+            harvest_dump(scribe->harvest, job->part);
     } else {
-        for (size_t i = scribe->watched.count; i-- > 0;)
-            if (scribe->watched.items[i] == job->image)
-                scribe->watched.items[i] = scribe->watched.items[--scribe->watched.count];
-        harvest_image(scribe->harvest, job->image, job->kind == JOB_HARVEST_RUNNING);
-        image_destroy(job->image);
+        hand_over(scribe, job->image, job->kind == JOB_HARVEST_RUNNING);
     }
+    /* Whoever steers a run may want to look at it next. */
+    if (job->kind == JOB_DUMP_ALL || job->kind == JOB_ZERO)
+        scribe->next_checkpoint = 0;
+}
+
+static void write_checkpoint_if_due(struct scribe *scribe) {
+    int64_t now = monotonic_now();
+    if (now < scribe->next_checkpoint || !destination_can_rewrite(scribe->destination))
+        return;
+    CLEANUP_PROFILE struct profile *draft =
+        harvest_draft(scribe->harvest, scribe->watched.items, scribe->watched.count);
+    profile_warn(draft, "tacho was killed, or is still running: the counts end %.1f s into the run",
+                 (double)(now - scribe->start) / SECOND);
+    notices_warn(scribe->notices, draft);
+    destination_checkpoint(scribe->destination, draft);
+    /* Even a huge profile leaves half of the time for the jobs. */
+    int64_t pause = 2 * (monotonic_now() - now);
+    scribe->next_checkpoint = now + (pause > checkpoint_interval ? pause : checkpoint_interval);
 }
 
 static void *work(void *argument) {
@@ -60,17 +99,18 @@ static void *work(void *argument) {
                 return NULL;
             do_job(scribe, job);
         }
+        write_checkpoint_if_due(scribe);
         if (jobs.count)
             continue;
-        size_t locations = scribe->harvest->profile->locations.count;
+        size_t locations = scribe->harvest->ledger.profile->locations.count;
         array_for_each (image, &scribe->watched)
             harvest_work_ahead(scribe->harvest, *image);
-        if (monotonic_now() >= next_append) {
-            destination_append(scribe->destination, scribe->harvest->profile);
+        if (monotonic_now() >= next_append && destination_can_rewrite(scribe->destination)) {
+            destination_append(scribe->destination, scribe->harvest->ledger.profile);
             next_append = monotonic_now() + APPEND_INTERVAL;
         }
         /* A program that has stopped reaching new code is left in peace. */
-        bool is_idle = locations == scribe->harvest->profile->locations.count;
+        bool is_idle = locations == scribe->harvest->ledger.profile->locations.count;
         next_look = monotonic_now() + (is_idle ? 5 * WORK_AHEAD_INTERVAL : WORK_AHEAD_INTERVAL);
     }
 }
@@ -82,10 +122,14 @@ static void post(struct scribe *scribe, struct job job) {
     pthread_cond_signal(&scribe->has_jobs);
 }
 
-struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct scribe **started) {
+struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct notices *notices,
+                           struct scribe **started) {
     CLEANUP_FREE struct scribe *scribe = must_malloc(sizeof *scribe);
     *scribe = (struct scribe){.harvest = harvest,
                               .destination = destination,
+                              .notices = notices,
+                              .start = monotonic_now(),
+                              .next_checkpoint = monotonic_now() + checkpoint_interval,
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .has_jobs = PTHREAD_COND_INITIALIZER};
     int error = pthread_create(&scribe->thread, NULL, work, scribe);
@@ -112,4 +156,12 @@ void scribe_watch(struct scribe *scribe, struct image *image) {
 
 void scribe_harvest(struct scribe *scribe, struct image *image, bool is_still_running) {
     post(scribe, (struct job){is_still_running ? JOB_HARVEST_RUNNING : JOB_HARVEST, .image = image});
+}
+
+void scribe_dump(struct scribe *scribe, part_id part, const char *label, bool is_of_whole_run) {
+    post(scribe, (struct job){is_of_whole_run ? JOB_DUMP_ALL : JOB_DUMP, .part = part, .label = must_strdup(label)});
+}
+
+void scribe_zero(struct scribe *scribe) {
+    post(scribe, (struct job){.kind = JOB_ZERO});
 }

@@ -4,10 +4,11 @@
 
 #include "collect/destination.h"
 #include "collect/exact/harvest.h"
+#include "collect/exact/notices.h"
 
 struct scribe;
 
-MUST_CHECK struct error *scribe_start(struct harvest *harvest, struct destination *destination,
+MUST_CHECK struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct notices *notices,
                                       struct scribe **started);
 
 /* Waits until all that it was given is in the profile, and frees the scribe. */
@@ -20,3 +21,7 @@ void scribe_watch(struct scribe *scribe, struct image *image);
 
 /* Hands a watched image over for good. */
 void scribe_harvest(struct scribe *scribe, struct image *image, bool is_still_running);
+
+/* Announces a dump. One of the whole run also takes in the images that have been handed over; so does zeroing. */
+void scribe_dump(struct scribe *scribe, part_id part, const char *label, bool is_of_whole_run);
+void scribe_zero(struct scribe *scribe);

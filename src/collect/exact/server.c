@@ -4,14 +4,11 @@
 #include <poll.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "collect/exact/memory_file.h"
+#include "collect/exact/steering.h"
 #include "collect/exact/wire.h"
-
-struct connection {
-    int socket;
-    struct image *image; /* NULL until its engine has started */
-};
 
 struct answer {
     struct engine_reply reply;
@@ -27,7 +24,7 @@ static struct error *open_connection(struct server *server, struct image *image,
 
 static struct error *begin_profile(struct server *server) {
     TRY(destination_begin(server->destination));
-    return scribe_start(server->harvest, server->destination, &server->scribe);
+    return scribe_start(server->harvest, server->destination, &server->notices, &server->scribe);
 }
 
 static struct error *answer_start(struct server *server, struct connection *connection,
@@ -36,7 +33,7 @@ static struct error *answer_start(struct server *server, struct connection *conn
         return NULL;
     answer->reply.value = choose_engine_capacity(request->value);
     TRY(image_create(NULL, request->text, answer->reply.value, &answer->fds[0], &connection->image));
-    connection->image->log->shared->settings = server->settings;
+    steering_adopt(server, connection->image);
     scribe_watch(server->scribe, connection->image);
     answer->fds[1] = dup(server->files->decoder);
     return NULL;
@@ -72,7 +69,7 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
 static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
     struct image *child;
     TRY(image_create(parent, parent->command, parent->log->capacity, &answer->fds[1], &child));
-    child->log->shared->settings = server->settings;
+    steering_adopt(server, child);
     struct error *error = image_add_thread(child, &answer->fds[2]) ?: open_connection(server, child, &answer->fds[0]);
     if (error)
         image_destroy(child);
@@ -96,6 +93,13 @@ static struct error *answer_request(struct server *server, struct connection *co
         return image_add_thread(connection->image, &answer->fds[0]);
     case ENGINE_FORK:
         return answer_fork(server, connection->image, answer);
+    case ENGINE_DUMP:
+        image_dump(connection->image, ++server->dump_count);
+        scribe_dump(server->scribe, server->dump_count, request->text, false);
+        return NULL;
+    case ENGINE_ZERO:
+        image_zero(connection->image);
+        return NULL;
     case ENGINE_OBJECT:
         return fd < 0 ? error_from_errno(EMFILE, "the file did not arrive")
                       : answer_object(server, fd, request->value, answer);
@@ -146,6 +150,8 @@ static bool serve_ready(struct server *server, struct child *child, int timeout)
     array_for_each (connection, &server->connections)
         array_push(&watched, (struct pollfd){connection->socket, POLLIN, 0});
     size_t signals = array_push(&watched, (struct pollfd){child->signals, POLLIN, 0});
+    int control = server->scribe ? control_server_fd(server->control) : -1;
+    array_push(&watched, (struct pollfd){control, POLLIN, 0});
     int ready = poll(watched.items, watched.count, timeout);
     if (watched.items[signals].revents)
         child_attend(child);
@@ -153,6 +159,8 @@ static bool serve_ready(struct server *server, struct child *child, int timeout)
     for (size_t index = signals; index-- > 0;)
         if (watched.items[index].revents)
             serve(server, index);
+    if (watched.items[signals + 1].revents)
+        control_server_attend(server->control, steering_obey, server);
     return ready != 0;
 }
 
@@ -160,6 +168,8 @@ struct error *server_run(struct server *server, struct child *child, int channel
     /* Children that end together with the command, as on Ctrl-C, get a moment to do so. */
     enum { GRACE_ROUNDS = 100, GRACE_MILLISECONDS = 1, MOST_LAST_MESSAGES = 1000 };
     array_push(&server->connections, (struct connection){channel, NULL});
+    server->start = monotonic_now();
+    server->control = control_server_create(&child->pid, 1);
     while (!child->has_ended && !server->failure)
         serve_ready(server, child, -1);
     if (server->failure)
@@ -168,6 +178,7 @@ struct error *server_run(struct server *server, struct child *child, int channel
          round++)
         idle += !serve_ready(server, child, GRACE_MILLISECONDS);
 
+    control_server_destroy(TAKE(server->control));
     while (server->connections.count)
         close_connection(server, 0, true);
     array_deinit(&server->connections);

@@ -7,6 +7,11 @@
 #include "collect/exact/notices.h"
 #include "collect/exact/scribe.h"
 
+struct connection {
+    int socket;
+    struct image *image; /* NULL until its engine has started */
+};
+
 struct server {
     const struct engine_files *files;
     struct catalog *catalog;
@@ -19,6 +24,11 @@ struct server {
     struct notices notices;
     ARRAY(struct connection) connections;
     struct error *failure;
+
+    struct control_server *control;
+    int64_t start;
+    uint32_t dump_count, resume_count;
+    bool is_paused; /* the engines count on, and what they count is discarded */
 };
 
 /* Takes over the first engine's channel. When it returns, every image has been harvested. */

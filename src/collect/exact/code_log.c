@@ -1,0 +1,32 @@
+#include "collect/exact/code_log.h"
+
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "collect/exact/memory_file.h"
+
+struct error *code_log_create(struct code_log *parent, uint64_t capacity, int *fd, struct code_log **created) {
+    void *view;
+    TRY(memory_file_create("tacho-log", engine_log_size(capacity), fd, &view));
+    struct code_log *log = *created = must_malloc(sizeof *log);
+    *log = (struct code_log){.shared = view, .parent = parent, .capacity = capacity, .references = 1};
+    if (parent) {
+        parent->references++;
+        log->first_record = code_log_length(parent);
+    }
+    return NULL;
+}
+
+void code_log_release(struct code_log *log) {
+    while (log && --log->references == 0) {
+        struct code_log *parent = log->parent;
+        munmap(log->shared, engine_log_size(log->capacity));
+        free(log);
+        log = parent;
+    }
+}
+
+uint64_t code_log_length(const struct code_log *log) {
+    uint64_t length = __atomic_load_n(&log->shared->record_count, __ATOMIC_ACQUIRE);
+    return length < log->first_record || length > engine_record_limit(log->capacity) ? log->first_record : length;
+}
