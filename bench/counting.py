@@ -1,12 +1,13 @@
 """`tacho count` beside the native run and callgrind."""
 
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
 from measure import SAMPLE_SECONDS, WorkloadError, peak_bytes, timed_run
-from suite import Workload
+from suite import SOURCES, Workload
 from table import Table, figure
 
 PROFILE = "profile.tacho"
@@ -14,6 +15,9 @@ CALLGRIND = ("valgrind", "-q", "--tool=callgrind", "--dump-instr=yes", "--callgr
 START_UP_REPEATS = 10
 HEADINGS = ("native s", "tacho s", "callgrind s", "tacho/native", "callgrind/tacho", "native MB", "extra MB", "file kB")
 TABLE = Table(HEADINGS)
+UNINSTRUMENTED_TABLE = Table(("native s", "tacho s", "tacho/native"))
+RUNTIME_TABLE = Table(("native s", "tacho s", "callgrind s", "callgrind/tacho"))
+RUNTIMES = {"java -version": ("java", "-version"), "node": ("node", "-e", "console.log(1)")}
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,17 @@ class Bench:
     repeats: int
     with_callgrind: bool
 
-    def counted(self, *command: str) -> tuple[str, ...]:
-        return (str(self.tacho), "count", "-q", "-o", PROFILE, "--", *command)
+    def counted(self, *command: str, flags: tuple[str, ...] = ()) -> tuple[str, ...]:
+        return (str(self.tacho), "count", "-q", *flags, "-o", PROFILE, "--", *command)
+
+    def best_seconds(self, *commands: tuple[str, ...]) -> list[float]:
+        """The commands take turns, so that they share whatever else the machine is doing."""
+        rounds = [[self.quiet_seconds(command) for command in commands] for _ in range(self.repeats)]
+        return [min(times) for times in zip(*rounds, strict=True)]
+
+    def quiet_seconds(self, command: tuple[str, ...]) -> float:
+        with (self.folder / "stderr").open("wb") as sink:
+            return timed_run(command, self.folder, sink).seconds
 
     def measure(self, workload: Workload) -> Result:
         counted = self.counted(*workload.command)
@@ -98,6 +111,39 @@ def print_start_up(bench: Bench) -> None:
     print(line)
 
 
+def print_threads(bench: Bench) -> None:
+    subprocess.run(["gcc", "-g", "-O1", "-pthread", SOURCES / "busy.c", "-o", "busy"], cwd=bench.folder, check=True)
+    one, two = ("./busy", "1"), ("./busy", "2")
+    native_one, native_two, ours_one, ours_two = bench.best_seconds(one, two, bench.counted(*one), bench.counted(*two))
+    print(f"Two busy threads over one: native {native_two / native_one:.2f}, tacho {ours_two / ours_one:.2f}")
+
+
+def print_runtimes(bench: Bench) -> None:
+    print("\nRun-times that generate code")
+    RUNTIME_TABLE.print_headings()
+    for name, command in RUNTIMES.items():
+        if not shutil.which(command[0]):
+            RUNTIME_TABLE.print_row(name, "not installed")
+            continue
+        native, ours = bench.best_seconds(command, bench.counted(*command))
+        theirs = bench.quiet_seconds((*CALLGRIND, *command)) if bench.with_callgrind else None
+        gain = theirs / ours if theirs else None
+        RUNTIME_TABLE.print_row(name, figure(native, 2), figure(ours, 2), figure(theirs, 1), figure(gain, 1))
+
+
+def print_uninstrumented(bench: Bench, chosen: list[Workload]) -> None:
+    print("\ntacho count --uninstrumented")
+    UNINSTRUMENTED_TABLE.print_headings()
+    slowdowns = []
+    for workload in chosen:
+        native, ours = bench.best_seconds(
+            workload.command, bench.counted(*workload.command, flags=("--uninstrumented",))
+        )
+        slowdowns.append(ours / native)
+        UNINSTRUMENTED_TABLE.print_row(workload.name, figure(native, 2), figure(ours, 2), figure(ours / native, 2))
+    UNINSTRUMENTED_TABLE.print_row("geometric mean", "", "", figure(geometric_mean(slowdowns), 2))
+
+
 def print_method(bench: Bench) -> None:
     print(f"Time: the whole command, best of {bench.repeats}. Each run under tacho printed what the native run did.")
     if bench.with_callgrind:
@@ -118,4 +164,7 @@ def print_count_table(bench: Bench, chosen: list[Workload]) -> None:
         print_result(workload.name, results[-1])
     print_means(results)
     print_start_up(bench)
+    print_threads(bench)
     print_method(bench)
+    print_runtimes(bench)
+    print_uninstrumented(bench, chosen)

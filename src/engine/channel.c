@@ -5,7 +5,6 @@
 #include "engine/syscalls/descriptors.h"
 #include "engine/thread.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -56,16 +55,12 @@ static int receive_answer(int wanted_descriptors, struct channel_answer *answer)
     return answer->reply.error ? -answer->reply.error : -EMFILE;
 }
 
-/* A child that shares memory, and the channel, may have been killed between its request and the answer. */
+/* A child that shares memory, and the channel, may have been killed between its request and the answer. A second start
+ * is out of turn, and its refusal marks the end of what is stale. */
 static void discard_stale_answer(void) {
-    enum { PATIENCE_MILLISECONDS = 1000 };
-    struct pollfd channel = {current_process()->channel, POLLIN, 0};
-    long ready;
-    do
-        ready = LINUX(SYS_poll, &channel, 1, PATIENCE_MILLISECONDS);
-    while (ready == -EINTR);
-    if (ready > 0)
-        receive_answer(-1, &(struct channel_answer){0});
+    int error = send_request(&(struct engine_request){.kind = ENGINE_START}, -1) < 0 ? -EPIPE : 0;
+    while (error != -EPROTO && error != -EPIPE)
+        error = receive_answer(-1, &(struct channel_answer){0});
 }
 
 int channel_ask(struct engine_request *request, int descriptor, int wanted_descriptors, struct channel_answer *answer) {

@@ -50,6 +50,12 @@ def test_calls_to_nowhere_take_no_more_room(program):
     assert count_under(SMALLEST_CACHE, program, "calls_to_nowhere").calls("recover") == 30000
 
 
+def test_a_full_engine_says_so_and_keeps_the_profile():
+    profile = count_under(SMALLEST_CACHE, "/usr/bin/python3", "-c", "import json, decimal", status=125)
+    assert any("ended early: the engine has no room" in warning for warning in profile.warnings)
+    assert profile.calls("__libc_start_main") == 1
+
+
 def test_a_signal_to_the_process_group_arrives_once(program):
     assert count(program, "signals_to_the_group").process.stdout == "3\n"
 

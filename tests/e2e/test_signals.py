@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from commands import TACHO, TIMEOUT_SECONDS, started
 from profiles import Profile, count, count_only
 from programs import spin_cost
+from recorders import process_status, wait_until
 
 
 @pytest.fixture
@@ -25,6 +27,24 @@ def test_handler_is_inside_what_it_interrupts(signals, scenario, times):
     assert profile.edge("on_signal", "spin") == (times, times * spin_cost(1000))
     assert profile.inclusive(scenario) > profile.inclusive("on_signal")
     assert profile.warnings == []
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "edited_context",
+        "disarmed_and_undeferred",
+        "stack_overflow",
+        "temporary_masks",
+        "cancelled_in_a_call",
+        "cancelled_in_a_loop",
+        "job_control",
+        "queued",
+    ],
+)
+def test_program_finds_the_kernels_rules(signals, scenario):
+    profile = count(signals, scenario)
+    assert (profile.calls("spin"), profile.self_cost("spin")) == (1, spin_cost(1000))
 
 
 def test_timer_in_a_hot_loop_leaves_counts_exact(signals):
@@ -86,3 +106,18 @@ def test_signal_sent_to_tacho_reaches_the_program(signals, send, number, scenari
         send(child.pid, number)
         assert child.wait(TIMEOUT_SECONDS) == status
     assert Profile(Path("run.tacho")).self_cost("spin") == spin_cost(1000)
+
+
+def test_whole_job_stops_and_continues():
+    command = TACHO, "count", "-q", "-o", "run.tacho", "sh", "-c", "echo $$; cat"
+    # In the same session: an orphaned process group would ignore the signal.
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, preexec_fn=os.setpgrp, **pipes) as job:
+        pids = job.pid, int(job.stdout.readline())
+        try:
+            os.killpg(job.pid, signal.SIGTSTP)
+            wait_until(lambda: all(process_status(pid)["State"].startswith("T") for pid in pids))
+        finally:
+            os.killpg(job.pid, signal.SIGCONT)
+        assert job.communicate("awake", TIMEOUT_SECONDS) == ("awake", None)
+    assert (job.returncode, Profile(Path("run.tacho")).warnings) == (0, [])

@@ -3,19 +3,15 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "scenario.h"
+#include "children.h"
 
 enum { CHILD_STATUS = 5 };
 
 static char *const child_command[] = {"renamed", "child", NULL};
 
 static void await(pid_t pid, int expected) {
-    int status;
-    CHECK(pid > 0 && waitpid(pid, &status, 0) == pid);
-    CHECK(WIFEXITED(status) && WEXITSTATUS(status) == expected);
+    CHECK(ending_of(pid) == expected);
 }
 
 KEEP void child(void) {

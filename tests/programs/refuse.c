@@ -1,5 +1,5 @@
 /* Runs a command with system calls refused, as a container's seccomp filter does.
- * Usage: refuse perf[,ptrace] COMMAND... */
+ * Usage: refuse perf[,ptrace][,personality] COMMAND... */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -26,6 +26,8 @@ int main(int argc, char **argv) {
         refuse(SYS_perf_event_open);
     if (strstr(argv[1], "ptrace"))
         refuse(SYS_ptrace);
+    if (strstr(argv[1], "personality"))
+        refuse(SYS_personality);
     execvp(argv[2], argv + 2);
     perror(argv[2]);
     return 127;

@@ -11,7 +11,7 @@ KEEP void vdso(void) {
 }
 
 KEEP void heap(void) {
-    enum { SIZE = 16 << 20 };
+    enum { SIZE = 1 << 30 };
     for (int round = 0; round < 2; round++) {
         char *start = sbrk(SIZE);
         CHECK(start != (char *)-1 && start[SIZE - 1] == 0);

@@ -1,13 +1,17 @@
 /* Signal handlers, and ways to die. */
 #include <errno.h>
+#include <linux/io_uring.h>
+#include <poll.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <ucontext.h>
-#include <unistd.h>
 
-#include "scenario.h"
+#include "children.h"
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
 
@@ -176,6 +180,137 @@ KEEP void escaped_fault_on_alternate_stack(void) {
     fault_and_escape(SA_ONSTACK);
 }
 
+HANDLER(supply_word) {
+    mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+    machine->gregs[REG_RAX] = 42;
+    machine->gregs[REG_RIP] += 3;
+    spin(1000);
+}
+
+KEEP void edited_context(void) {
+    install(SIGSEGV, supply_word, 0);
+    CHECK(load_word(NULL) == 42);
+}
+
+HANDLER(find_stack_disarmed) {
+    stack_t current;
+    CHECK(sigaltstack(NULL, &current) == 0 && current.ss_flags == SS_DISABLE && !is_blocked(number));
+    if (++handled < 3)
+        CHECK(raise(number) == 0);
+}
+
+KEEP void disarmed_and_undeferred(void) {
+    const int auto_disarm = (int)(1U << 31);
+    stack_t stack = {alternate_stack, auto_disarm, sizeof alternate_stack};
+    CHECK(sigaltstack(&stack, NULL) == 0);
+    install(SIGUSR1, find_stack_disarmed, SA_ONSTACK | SA_NODEFER);
+    CHECK(raise(SIGUSR1) == 0 && handled == 3);
+    CHECK(sigaltstack(NULL, &stack) == 0 && stack.ss_flags == auto_disarm);
+    spin(1000);
+}
+
+KEEP void overflow(volatile char *previous) {
+    volatile char frame[256] = {*previous};
+    if (!handled)
+        overflow(frame);
+    NO_TAIL_CALL();
+}
+
+KEEP void stack_overflow(void) {
+    use_alternate_stack();
+    install(SIGSEGV, escape, SA_ONSTACK);
+    if (sigsetjmp(landing, 1) == 0)
+        overflow(alternate_stack);
+    spin(1000);
+}
+
+static void expect_interruption(long result) {
+    CHECK(result == -1 && errno == EINTR && handled == 1 && is_blocked(SIGUSR1));
+    handled = 0;
+    CHECK(raise(SIGUSR1) == 0 && handled == 0);
+}
+
+KEEP void temporary_masks(void) {
+    sigset_t just_one, none;
+    sigemptyset(&none);
+    sigemptyset(&just_one);
+    sigaddset(&just_one, SIGUSR1);
+    install(SIGUSR1, on_tick, SA_RESTART);
+    CHECK(sigprocmask(SIG_BLOCK, &just_one, NULL) == 0 && raise(SIGUSR1) == 0);
+    expect_interruption(ppoll(NULL, 0, NULL, &none));
+    expect_interruption(pselect(0, NULL, NULL, NULL, NULL, &none));
+    expect_interruption(epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, -1, &none));
+    long ring = syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){0});
+    if (ring >= 0) /* containers refuse it */
+        expect_interruption(syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS, &none, _NSIG / 8));
+    spin(1000);
+}
+
+static pthread_barrier_t cancellable;
+
+static void clean_up(void *unused __attribute__((unused))) {
+    spin(1000);
+}
+
+static void *await_cancellation(void *is_asynchronous) {
+    pthread_cleanup_push(clean_up, NULL);
+    pthread_barrier_wait(&cancellable);
+    if (!is_asynchronous)
+        pause();
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    while (!handled) {
+    }
+    pthread_cleanup_pop(0);
+    return NULL;
+}
+
+static void cancel(void *is_asynchronous) {
+    pthread_t thread;
+    void *result;
+    CHECK(pthread_barrier_init(&cancellable, NULL, 2) == 0);
+    CHECK(pthread_create(&thread, NULL, await_cancellation, is_asynchronous) == 0);
+    pthread_barrier_wait(&cancellable);
+    usleep(10000);
+    CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
+}
+
+KEEP void cancelled_in_a_call(void) {
+    cancel(NULL);
+}
+
+KEEP void cancelled_in_a_loop(void) {
+    cancel("yes");
+}
+
+KEEP void job_control(void) {
+    int status;
+    install(SIGCONT, on_signal, 0);
+    pid_t child = fork();
+    while (child == 0)
+        if (handled)
+            _exit(0);
+    CHECK(setpgid(child, child) == 0 && kill(child, SIGTSTP) == 0);
+    CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status) && WSTOPSIG(status) == SIGTSTP);
+    CHECK(kill(child, SIGCONT) == 0 && ending_of(child) == 0);
+}
+
+HANDLER(check_order) {
+    CHECK(info->si_value.sival_int == handled++);
+}
+
+KEEP void queued(void) {
+    enum { COUNT = 500 };
+    install(SIGRTMIN, check_order, SA_RESTART);
+    pid_t child = fork();
+    for (int i = 0; child == 0; i++)
+        if (i == COUNT || sigqueue(getppid(), SIGRTMIN, (union sigval){i}))
+            _exit(i != COUNT);
+    while (handled < COUNT) {
+    }
+    CHECK(ending_of(child) == 0);
+    spin(1000);
+}
+
 KEEP void die_of_fault(void) {
     spin(1000);
     load_word(NULL);
@@ -217,4 +352,6 @@ SCENARIO_MAIN(SCENARIO(raised), SCENARIO(nested), SCENARIO(suspended), SCENARIO(
               SCENARIO(endless_loop), SCENARIO(restarted_read), SCENARIO(interrupted_read), SCENARIO(repaired_fault),
               SCENARIO(escaped_fault), SCENARIO(escaped_fault_on_alternate_stack), SCENARIO(die_of_fault),
               SCENARIO(die_of_trap), SCENARIO(die_of_abort), SCENARIO(die_of_kill), SCENARIO(wait_for_signal),
-              SCENARIO(wait_and_handle))
+              SCENARIO(wait_and_handle), SCENARIO(edited_context), SCENARIO(disarmed_and_undeferred),
+              SCENARIO(stack_overflow), SCENARIO(temporary_masks), SCENARIO(cancelled_in_a_call),
+              SCENARIO(cancelled_in_a_loop), SCENARIO(job_control), SCENARIO(queued))

@@ -1,17 +1,21 @@
 #include "engine/runtime/memory.h"
 
+#include "engine/loader/library.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/fixed_layout.h"
 #include "engine/runtime/linux.h"
 
 #include <sys/mman.h>
 
+extern const char engine_end[] __asm__("_end") __attribute__((visibility("hidden")));
+
 static size_t reserved;
 
 void *memory_try_to_reserve(size_t size, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     /* The code cache must lie near the program, wherever that is put. */
-    uintptr_t suggested = protection & PROT_EXEC ? fixed_layout_take(size) : 0;
-    long address = LINUX(SYS_mmap, suggested, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long address = protection & PROT_EXEC ? fixed_layout_map(size, protection, flags, -1, 0)
+                                          : LINUX(SYS_mmap, 0, size, protection, flags, -1, 0);
     if (linux_failed(address))
         return NULL;
     __atomic_add_fetch(&reserved, size, __ATOMIC_RELAXED);
@@ -32,7 +36,7 @@ void memory_release(void *memory, size_t size) {
 }
 
 size_t memory_reserved(void) {
-    return __atomic_load_n(&reserved, __ATOMIC_RELAXED);
+    return __atomic_load_n(&reserved, __ATOMIC_RELAXED) + (size_t)(engine_end - (const char *)engine_header);
 }
 
 void *memory_allocate(size_t size) {

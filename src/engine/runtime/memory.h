@@ -12,6 +12,8 @@ void *memory_reserve(size_t size, int protection);
 void *memory_try_to_reserve(size_t size, int protection);
 
 void memory_release(void *memory, size_t size);
+
+/* With the engine's own code and data. */
 size_t memory_reserved(void);
 
 /* Zeroed memory that is never freed. The caller holds the engine lock. */

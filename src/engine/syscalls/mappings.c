@@ -22,14 +22,12 @@ static long pass_with_readable_code(struct thread *thread, const uint64_t argume
 }
 
 static long map(struct thread *thread, const uint64_t arguments[6]) {
-    if (arguments[0] || (arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_HUGETLB)))
+    int protection = (int)arguments[2], flags = (int)arguments[3];
+    if (!run_settings.is_repeatable || arguments[0] ||
+        (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT | MAP_HUGETLB)))
         return pass_with_readable_code(thread, arguments);
-    uint64_t changed[6];
-    memcpy(changed, arguments, sizeof changed);
-    changed[0] = fixed_layout_take(arguments[1]);
-    long result = pass_with_readable_code(thread, changed);
-    fixed_layout_confirm(changed[0], arguments[1], result);
-    return result;
+    return fixed_layout_map(arguments[1], protection | (protection & PROT_EXEC ? PROT_READ : 0), flags,
+                            (int)arguments[4], arguments[5]);
 }
 
 long handle_mmap(struct thread *thread, const uint64_t arguments[6]) {

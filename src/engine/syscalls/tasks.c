@@ -5,6 +5,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
+#include "engine/syscalls/descriptors.h"
 #include "engine/syscalls/fixed_random.h"
 #include "engine/syscalls/syscalls.h"
 
@@ -132,6 +133,10 @@ static long start_forked_task(struct thread *thread, struct task_request *reques
         channel_tell(ENGINE_WARNING, -error, "a forked child was not counted");
         memset(answer.descriptors, -1, sizeof answer.descriptors);
     }
+    /* The pidfd must get the lowest number that the program has free. */
+    for (int index = 0; index < FORK_DESCRIPTORS && (request->flags & CLONE_PIDFD); index++)
+        answer.descriptors[index] =
+            descriptor_hide(answer.descriptors[index], EXECUTABLE_DESCRIPTOR - FORK_DESCRIPTORS);
     set_child_stack(request, 0);
     const uint64_t *arguments = request->arguments;
     long result = LINUX(request->number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
