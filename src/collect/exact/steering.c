@@ -9,17 +9,21 @@ void steering_adopt(const struct server *server, struct image *image) {
     image->is_paused = server->is_paused;
 }
 
-/* A thread takes up a resume only when it next runs, so the request itself is the better witness. */
-static char *describe_status(const struct server *server) {
+/* A thread takes up a resume only when it next runs, and until then its doorbell is 0. */
+static bool is_switched_on(const struct server *server, const struct engine_thread_header *header) {
     uint32_t wanted = server->settings.resumed_switches;
+    uint32_t switches = header->thread_count ? header->switches : server->settings.switches;
+    return (switches & wanted) == wanted || (server->resume_count && !header->doorbell);
+}
+
+static char *describe_status(const struct server *server) {
     size_t processes = 0;
-    bool is_on = server->resume_count > 0;
+    bool is_on = false;
     array_for_each (connection, &server->connections) {
         struct counter_file file;
         processes += connection->image != NULL;
         for (size_t index = 0; connection->image && image_thread(connection->image, index, &file); index++)
-            is_on |=
-                ((file.header->thread_count ? file.header->switches : server->settings.switches) & wanted) == wanted;
+            is_on |= is_switched_on(server, file.header);
     }
     return must_asprintf("%s: part %u of %s, %zu %s, %.1f s", is_on && !server->is_paused ? "counting" : "paused",
                          server->dump_count + 1, server->destination->path, processes,
