@@ -286,9 +286,11 @@ KEEP void job_control(void) {
     int status;
     install(SIGCONT, on_signal, 0);
     pid_t child = fork();
-    while (child == 0)
-        if (handled)
-            _exit(0);
+    if (child == 0) {
+        while (!handled) {
+        }
+        _exit(0);
+    }
     CHECK(setpgid(child, child) == 0 && kill(child, SIGTSTP) == 0);
     CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status) && WSTOPSIG(status) == SIGTSTP);
     CHECK(kill(child, SIGCONT) == 0 && ending_of(child) == 0);
@@ -302,9 +304,11 @@ KEEP void queued(void) {
     enum { COUNT = 500 };
     install(SIGRTMIN, check_order, SA_RESTART);
     pid_t child = fork();
-    for (int i = 0; child == 0; i++)
-        if (i == COUNT || sigqueue(getppid(), SIGRTMIN, (union sigval){i}))
-            _exit(i != COUNT);
+    if (child == 0) {
+        for (int i = 0; i < COUNT; i++)
+            CHECK(sigqueue(getppid(), SIGRTMIN, (union sigval){i}) == 0);
+        _exit(0);
+    }
     while (handled < COUNT) {
     }
     CHECK(ending_of(child) == 0);

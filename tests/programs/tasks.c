@@ -132,6 +132,14 @@ static void *kill_victims(void *unused) {
 }
 
 /* Mapping code takes the engine's lock, and a request to tacho. */
+static void map_until_killed(void *place, int file) {
+    for (int maps = 0;; maps++) {
+        CHECK(mmap(place, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file, 0) == place);
+        if (maps == 2)
+            victim = getpid();
+    }
+}
+
 static void killed_vfork_children(void) {
     pthread_t killer;
     int file = open("/proc/self/exe", O_RDONLY);
@@ -139,11 +147,8 @@ static void killed_vfork_children(void) {
     CHECK(pthread_create(&killer, NULL, kill_victims, NULL) == 0);
     for (volatile int round = 0; round < 30; round++) {
         pid_t child = vfork();
-        for (int maps = 0; child == 0; maps++) {
-            CHECK(mmap(place, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file, 0) == place);
-            if (maps == 2)
-                victim = getpid();
-        }
+        if (child == 0)
+            map_until_killed(place, file);
         CHECK(ending_of(child) == -SIGKILL);
     }
     exec_work("/proc/self/exe");

@@ -7,6 +7,8 @@
 #include <linux/futex.h>
 #include <time.h>
 
+enum { ATTEMPTS_BEFORE_QUEUEING = 20 };
+
 /* A priority-inheriting futex: the holder's thread id, and the kernel's flags. So a real-time thread that waits lends
  * its priority to the holder, and the kernel tells when the holder is dead. */
 static uint32_t state;
@@ -22,7 +24,12 @@ static void warn_of_dead_holder(void) {
 
 void engine_lock(void) {
     uint32_t self = (uint32_t)current_thread()->tid;
-    while (!change_state(0, self)) {
+    for (unsigned attempt = 0; !change_state(0, self); attempt++) {
+        /* The kernel hands the lock to a sleeper, so threads that queue at once would go on queueing for ever. */
+        if (attempt < ATTEMPTS_BEFORE_QUEUEING) {
+            LINUX(SYS_sched_yield);
+            continue;
+        }
         uint32_t holder = __atomic_load_n(&state, __ATOMIC_RELAXED) | FUTEX_WAITERS;
         long error = LINUX(SYS_futex, &state, FUTEX_LOCK_PI_PRIVATE);
         if (!error) {

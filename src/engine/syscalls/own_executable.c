@@ -22,7 +22,7 @@ bool own_executable_substitute(const char *path, char link[EXECUTABLE_LINK_SIZE]
         length + sizeof "/fd/2147483647" > EXECUTABLE_LINK_SIZE || !is_engine(path))
         return false;
     /* Other processes keep theirs at the same number. */
-    memcpy(link, path, folder_length);
+    memcpy(link, path, length + 1);
     format_text(link + folder_length, EXECUTABLE_LINK_SIZE - folder_length, "/fd/%d", descriptor);
     return true;
 }
