@@ -118,6 +118,21 @@ function return_from_signal
         mov $__NR_rt_sigreturn, %eax
         syscall
 
+function store_avx_registers
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        vmovdqu %ymm\n, 64 * \n(%rdi)
+        .endr
+        ret
+
+function store_avx512_registers
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+        vmovdqu64 %zmm\n, 64 * \n(%rdi)
+        .endr
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+        kmovw %k\n, 64 * 32 + 2 * \n(%rdi)
+        .endr
+        ret
+
 label guarded_start
 function guarded_copy
         mov %rdx, %rcx

@@ -37,6 +37,7 @@ struct context {
     struct frame *shadow_top;
     uint64_t saved_flags;      /* as lahf and seto leave them in ax */
     uint64_t spill;            /* a register that a sequence has borrowed */
+    int64_t uncounted;         /* the part of the total that passed while nothing was counted */
     uint64_t fs_base, gs_base; /* the program's */
     struct thread *thread;
 };
@@ -75,6 +76,18 @@ long clone_into_engine(long number, const uint64_t arguments[6], struct thread *
 
 /* Sets the flag and ends the thread, without touching its stack in between. */
 _Noreturn void release_and_exit(uint32_t *is_free, int status);
+
+struct vector_registers {
+    union vector {
+        int8_t bytes[64];
+        int32_t dwords[16];
+        int64_t qwords[8];
+    } vectors[32];
+    uint16_t masks[8];
+};
+
+void store_avx_registers(struct vector_registers *registers);
+void store_avx512_registers(struct vector_registers *registers);
 
 void enter_signal_handler(void);
 void return_from_signal(void);

@@ -70,11 +70,11 @@ uint32_t counter_for_block(void) {
     return next_block++;
 }
 
-uint32_t counter_for_other(void) {
-    if (next_other == capacity)
+uint32_t counters_for_other(uint32_t count) {
+    if (next_other + count > capacity)
         engine_fail_full("call counters");
-    shared_log->other_counters_end = next_other + 1;
-    return next_other++;
+    shared_log->other_counters_end = next_other += count;
+    return next_other - count;
 }
 
 void counters_log(const struct engine_record *record) {
@@ -92,17 +92,44 @@ void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight)
                                          .weight = weight});
 }
 
-void counters_adjust(struct thread *thread, struct code_id place, int64_t executions) {
+void counters_log_jump(uint32_t executed, uint32_t untaken, struct code_id site, uint64_t target) {
+    counters_log(&(struct engine_record){.kind = untaken ? ENGINE_RECORD_BRANCH : ENGINE_RECORD_JUMP,
+                                         .counter = executed,
+                                         .cost_counter = untaken,
+                                         .object = site.object->id,
+                                         .address = site.address,
+                                         .target_object = site.object->id,
+                                         .target = target});
+}
+
+uint32_t counters_of_instruction(struct code_id place) {
+    uint32_t first = map_get(&place.object->adjustments, place.address);
+    if (first)
+        return first;
+    first = counters_for_other(ENGINE_EVENTS);
+    counters_log(&(struct engine_record){
+        .kind = ENGINE_RECORD_EVENTS, .counter = first, .object = place.object->id, .address = place.address});
+    map_set(&place.object->adjustments, place.address, first);
+    return first;
+}
+
+void counters_add(struct thread *thread, uint32_t counters, enum engine_event event, int64_t amount) {
+    thread_counters(thread)[counters + event] += amount;
+    *(event == ENGINE_IR ? &thread->context.total : &thread_header(thread)->totals[event]) += amount;
+}
+
+void counters_adjust(struct thread *thread, struct code_id place, unsigned traits, int64_t executions) {
     if (!mode_counts(thread_mode(thread)))
         return;
-    uint32_t counter = map_get(&place.object->adjustments, place.address);
-    if (!counter) {
-        counter = counter_for_other();
-        counters_log_extra(counter, place, 1);
-        map_set(&place.object->adjustments, place.address, counter);
+    uint32_t counters = counters_of_instruction(place);
+    /* The total is also the clock of fetches, which must not go back. */
+    if (executions < 0 && (run_settings.events & ENGINE_CACHE_EVENTS)) {
+        thread->context.total -= executions;
+        thread->context.uncounted -= executions;
     }
-    thread_counters(thread)[counter] += executions;
-    thread->context.total += executions;
+    for (enum engine_event event = ENGINE_IR; event < ENGINE_EVENTS; event++)
+        counters_add(thread, counters, event,
+                     executions * (event == ENGINE_IR ? 1 : engine_trait_weight(traits, event)));
 }
 
 const void *counters_trap_address(struct thread *thread) {

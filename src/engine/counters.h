@@ -25,16 +25,37 @@ void counters_survive_fork(int log_file);
 void counters_set_ended(bool has_ended);
 
 uint32_t counter_for_block(void);
-uint32_t counter_for_other(void);
+uint32_t counters_for_other(uint32_t count); /* the first of as many */
+
+static inline uint32_t counter_for_other(void) {
+    return counters_for_other(1);
+}
+
+/* How many events are on, and so how many counters a cost takes. */
+static inline uint32_t counters_per_cost(void) {
+    uint32_t count = 1;
+    for (uint32_t events = run_settings.events; events; events &= events - 1)
+        count++;
+    return count;
+}
 
 void counters_log(const struct engine_record *record);
 
 /* Says that each count of the counter stands for weight executions of the instruction at the place. */
 void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight);
 
-/* Adds executions, or takes them back, when a block was left in the middle. Does nothing if the thread is not counting.
- */
-void counters_adjust(struct thread *thread, struct code_id place, int64_t executions);
+/* Says that the counters are those of the jump from one place to another; the second is 0 unless it is conditional. */
+void counters_log_jump(uint32_t executed, uint32_t untaken, struct code_id site, uint64_t target);
+
+/* The first of a counter for each event, for what the engine's C counts at an instruction. */
+uint32_t counters_of_instruction(struct code_id place);
+
+/* Adds to one of those, and to the thread's total. Needs no lock. */
+void counters_add(struct thread *thread, uint32_t counters, enum engine_event event, int64_t amount);
+
+/* Adds executions of an instruction with these traits, or takes them back, when a block was left in the middle. Does
+ * nothing if the thread is not counting. */
+void counters_adjust(struct thread *thread, struct code_id place, unsigned traits, int64_t executions);
 
 /* While the trap is armed, the thread faults at its next block counter. Neither needs the lock. */
 void counters_arm_trap(struct thread *thread);

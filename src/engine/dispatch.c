@@ -9,6 +9,7 @@
 #include "engine/runtime/format.h"
 #include "engine/runtime/lock.h"
 #include "engine/signals/signals.h"
+#include "engine/simulate/irregular.h"
 #include "engine/switches.h"
 #include "engine/syscalls/syscalls.h"
 #include "engine/translate/decode_x86_64.h"
@@ -34,6 +35,20 @@ static void link_to(struct thread *thread, const struct exit *exit, const uint8_
     resume_at_boundary(thread, exit->target, code ? code + already_done : NULL);
 }
 
+static void take_back_jump(struct thread *thread, uintptr_t start, uintptr_t end) {
+    static struct map counters_by_block;
+    if (!region_at(start))
+        return;
+    if (!map_get(&counters_by_block, thread->stop.block)) {
+        struct instruction jump = decode(start, end);
+        uint32_t counter = counter_for_other();
+        counters_log_jump(counter, jump.shape.kind == INSTRUCTION_JUMP ? 0 : counter_for_other(), place_at(start).id,
+                          place_at(instruction_target(&jump)).id.address);
+        map_set(&counters_by_block, thread->stop.block, counter);
+    }
+    thread_counters(thread)[map_get(&counters_by_block, thread->stop.block)]--;
+}
+
 /* A block is counted whole, at one point inside it. A thread that stops elsewhere is owed instructions, or owes them.
  */
 static void settle_stop(struct thread *thread) {
@@ -44,16 +59,20 @@ static void settle_stop(struct thread *thread) {
     for (unsigned index = 0; index < block->instruction_count; index++) {
         bool is_done = index < stop->instructions_done;
         int64_t correction = is_done - stop->is_counted;
-        if (index == stop->instructions_done)
+        if (index == stop->instructions_done && stop->repetitions) {
             correction += (int64_t)stop->repetitions;
+            irregular_simulate_cut(thread, address, stop->repetitions);
+        }
         if (correction)
             counters_adjust(thread, (struct code_id){block->id.object, block->id.address + address - block->address},
-                            correction);
+                            notes[index].traits, correction);
         address += notes[index].length;
         pc = is_done ? address : pc;
     }
     if (stop->is_counted && block->call_edge && mode_counts(block->mode))
         shadow_stack_uncount(thread, edge_at(block->call_edge));
+    if (stop->is_counted && block->counts_jump)
+        take_back_jump(thread, address - notes[block->instruction_count - 1].length, address);
     resume_at_boundary(thread, pc, NULL);
 }
 
@@ -199,6 +218,9 @@ void dispatch(void) {
     if (exit->kind == EXIT_SYSCALL) {
         resume_at_boundary(thread, exit->target, exit_fallthrough(exit));
         syscalls_perform(thread, exit->site);
+    } else if (exit->kind == EXIT_SIMULATE) {
+        resume_inside_transfer(thread, exit_fallthrough(exit));
+        irregular_simulate(thread, (uint32_t)exit->site);
     } else if (exit->kind == EXIT_REQUEST) {
         resume_at_boundary(thread, exit->target, exit_fallthrough(exit));
         switches_serve_request(thread);

@@ -5,7 +5,7 @@
  * counts outlive the program however it ends. */
 #pragma once
 
-#include <stdint.h>
+#include "engine/events.h"
 
 /* The last environment entry of a starting engine, which removes it: "CHANNEL_FD,PROGRAM_FD,HERITAGE_FD,PATH". A
  * PROGRAM_FD of -1 asks the engine to find out whether PATH can run, and to execute it. */
@@ -73,31 +73,49 @@ struct engine_function_map {
 };
 
 enum engine_record_kind {
-    /* Consecutive instructions from address, each executed counter times. */
+    /* Consecutive instructions from address, each executed counter times, with their traits. */
     ENGINE_RECORD_SPAN,
-    /* The instruction at address stands for weight times counter further executions; the counter may be negative. */
+    /* The instruction at address stands for weight times counter further executions, and has its traits counter further
+       times. */
     ENGINE_RECORD_EXTRA,
     /* Counter calls from address to target. */
     ENGINE_RECORD_CALL,
     /* The function in which a thread began, at target. */
     ENGINE_RECORD_ROOT,
+    /* Further events of the instruction at address: ENGINE_EVENTS counters from counter on, which may be negative. */
+    ENGINE_RECORD_EVENTS,
+    /* Counter jumps from address to target, in one function. The counter may be negative. */
+    ENGINE_RECORD_JUMP,
+    /* The same for a conditional one, which was not taken cost_counter times out of those. */
+    ENGINE_RECORD_BRANCH,
 };
 
-enum { ENGINE_SPAN_INSTRUCTIONS = 16 };
+enum { ENGINE_SPAN_INSTRUCTIONS = 16, ENGINE_SPAN_TRAITS = 8 };
 
 struct engine_record {
     uint32_t kind;
     uint32_t counter;
-    uint32_t object, target_object;
+    uint32_t object;
+    union {
+        uint32_t target_object;
+        uint32_t miss_counter; /* the first of those that the traits bring, instruction after instruction */
+    };
     uint64_t address;
     union {
         uint64_t lengths; /* four bits an instruction, lowest first, until a zero */
         uint64_t weight;
         uint64_t target;
     };
-    uint32_t cost_counter; /* 0 for a call that can only be recursive */
-    /* All generated code is one function to the cost counter. To this one, each address that is called is another. */
-    uint32_t generated_cost_counter;
+    union {
+        /* Each is the first of as many counters as there are events on, in their order. */
+        struct {
+            uint32_t cost_counter; /* 0 for a call that can only be recursive */
+            /* All generated code is one function to the cost counter. To this one, each address that is called is
+             * another. */
+            uint32_t generated_cost_counter;
+        };
+        uint64_t traits; /* eight bits an instruction, lowest first */
+    };
 };
 
 /* The switches of a thread. It counts while both are on. */
@@ -108,6 +126,9 @@ struct engine_settings {
     uint32_t switches;         /* at the start of an image */
     uint32_t resumed_switches; /* those that a resume turns on */
     uint32_t is_repeatable;
+    uint32_t events; /* a bit for each that is on, beside Ir */
+    uint32_t counts_jumps;
+    struct engine_geometry caches[ENGINE_CACHES];
 };
 
 struct engine_log {
@@ -123,7 +144,7 @@ struct engine_log {
     struct engine_record records[];
 };
 
-/* A thread's running instruction total starts at this bias. A call that opens its callee's outermost activation
+/* Each of a thread's running totals starts at this bias. A call that opens its callee's outermost activation
  * subtracts the total from its cost counter, and the return adds it. So a negative cost counter is an open call, which
  * the supervisor can settle without knowing where the thread stopped. */
 #define ENGINE_TOTAL_BIAS (INT64_C(1) << 62)
@@ -136,6 +157,7 @@ struct engine_thread_header {
     uint32_t thread_count; /* later threads reuse the counters of those that have ended */
     uint32_t is_settled;   /* in a system call or ended, so that total must equal what the counters add up to */
     int64_t total;
+    int64_t totals[ENGINE_EVENTS]; /* of the other events */
     uint64_t doorbell; /* an address that uncounted code keeps reading, so that 0 brings the thread to the engine */
     uint32_t switches; /* for the supervisor to show */
     char name[16];
@@ -143,11 +165,15 @@ struct engine_thread_header {
     int64_t signals[ENGINE_SIGNALS];           /* that entered a handler, or ended the program with a fault */
 };
 
-enum { ENGINE_HEADER_COUNTERS = 1024 };
-_Static_assert(sizeof(struct engine_thread_header) <= ENGINE_HEADER_COUNTERS * sizeof(int64_t), "the header fits");
+/* The last two are the engine's scratch. */
+enum { ENGINE_HEADER_COUNTERS = 1024, ENGINE_SPARE_COUNTERS = ENGINE_HEADER_COUNTERS - 2 };
+_Static_assert(sizeof(struct engine_thread_header) <= ENGINE_SPARE_COUNTERS * sizeof(int64_t), "the header fits");
 
 /* The capacity, a power of two, is the most blocks that an image can have. All other sizes follow from it. */
 enum { ENGINE_FULL_CAPACITY = 1 << 22, ENGINE_LEAST_CAPACITY = 1 << 14 };
+
+/* Simulation takes more code and counters for each block. */
+enum { ENGINE_SIMULATING_CAPACITY = 2 * ENGINE_FULL_CAPACITY };
 
 /* A generous bound on the address space that a one-thread engine takes for each unit of capacity. */
 enum { ENGINE_BYTES_PER_CAPACITY = 512 };

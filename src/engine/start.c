@@ -12,6 +12,7 @@
 #include "engine/runtime/format.h"
 #include "engine/runtime/linux.h"
 #include "engine/signals/signals.h"
+#include "engine/simulate/state.h"
 #include "engine/syscalls/exec.h"
 #include "engine/syscalls/heritage.h"
 #include "engine/syscalls/memory_limits.h"
@@ -72,6 +73,7 @@ static _Noreturn void run_natively(const struct initial_stack *stack, int progra
 static _Noreturn void run_translated(const struct initial_stack *stack, int program_file) {
     struct rlimit stack_limit = {0};
     LINUX(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &stack_limit);
+    simulation_init();
     blocks_init(counters_capacity());
     edges_init(counters_capacity());
     lookup_init(counters_capacity());

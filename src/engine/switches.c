@@ -4,6 +4,7 @@
 #include "engine/channel.h"
 #include "engine/counters.h"
 #include "engine/runtime/lock.h"
+#include "engine/simulate/state.h"
 #include "engine/syscalls/syscalls.h"
 
 enum request_code {
@@ -44,6 +45,8 @@ static void set_collection(struct thread *thread, run_mode collection) {
     run_mode switches = (collection & ENGINE_COLLECTS) | instrumentation();
     if (switches != thread->switches)
         thread->context.resume = 0;
+    if (switches & ~thread->switches & ENGINE_INSTRUMENTS)
+        simulation_clear(thread);
     thread->switches = switches;
     thread_header(thread)->switches = switches;
     shadow_stack_follow_switches(thread);

@@ -7,6 +7,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
 #include "engine/signals/signals.h"
+#include "engine/simulate/state.h"
 #include "engine/switches.h"
 
 #include <asm/prctl.h>
@@ -38,7 +39,7 @@ void thread_bootstrap(void) {
 static size_t shadow_stack_size(size_t stack_size) {
     size_t usual = counters_capacity() * 16, least = 64 << 10;
     size_t most =
-        !threads || counters_capacity() == ENGINE_FULL_CAPACITY ? counters_capacity() * 128 : counters_capacity() * 4;
+        !threads || counters_capacity() >= ENGINE_FULL_CAPACITY ? counters_capacity() * 128 : counters_capacity() * 4;
     size_t wanted = stack_size > most / 2 ? most : page_up(2 * stack_size);
     if (wanted < usual && (!stack_size || !threads))
         wanted = usual < most ? usual : most;
@@ -47,7 +48,7 @@ static size_t shadow_stack_size(size_t stack_size) {
 
 static size_t memory_size_for(size_t stack_size) {
     return SHADOW_STACK_GUARD_SIZE + shadow_stack_size(stack_size) + SIGNAL_STACK_SIZE + ENGINE_STACK_SIZE +
-           THREAD_COUNTERS_OFFSET + engine_counter_file_size(counters_capacity());
+           simulation.end;
 }
 
 static struct thread *allocate_thread(size_t stack_size) {
@@ -77,6 +78,8 @@ static struct thread *find_free_thread(size_t stack_size) {
 static void start_counting(struct thread *thread, int counter_file) {
     counters_map_file(thread_counters(thread), engine_counter_file_size(counters_capacity()), counter_file);
     thread_header(thread)->total = ENGINE_TOTAL_BIAS;
+    for (int event = 0; event < ENGINE_EVENTS; event++)
+        thread_header(thread)->totals[event] = ENGINE_TOTAL_BIAS;
     thread->has_reusable_counters = ++threads_started > THREADS_KEPT_APART;
 }
 
@@ -104,6 +107,7 @@ struct thread *thread_create(size_t stack_size) {
         .gs_base = current_thread()->context.gs_base,
     };
     switches_begin(thread);
+    simulation_clear(thread);
     thread->process = current_process();
     thread->in_engine = true;
     thread->at_boundary = true;
@@ -116,6 +120,7 @@ static void introduce(struct thread *thread) {
     header->pid = (int)LINUX(SYS_getpid);
     header->tid = thread->tid = (int)LINUX(SYS_gettid);
     header->thread_count++;
+    LINUX(SYS_arch_prctl, ARCH_GET_FS, &thread->context.fs_base);
     header->switches = thread->switches;
     thread_record_name(thread);
     thread_set_settled(thread, false);
@@ -133,7 +138,7 @@ void thread_begin(struct thread *thread) {
 
 void thread_set_settled(struct thread *thread, bool is_settled) {
     struct engine_thread_header *header = thread_header(thread);
-    header->total = thread->context.total;
+    header->total = thread_total(thread, ENGINE_IR);
     __atomic_store_n(&header->is_settled, is_settled, __ATOMIC_RELEASE);
 }
 
@@ -169,7 +174,7 @@ void thread_survive_fork(struct thread *thread, int counter_file) {
     thread->next = NULL;
     threads_started = 0;
     start_counting(thread, counter_file);
-    thread->context.total = ENGINE_TOTAL_BIAS;
+    thread->context.uncounted = thread->context.total - ENGINE_TOTAL_BIAS;
     introduce(thread);
     shadow_stack_reopen(thread);
 }

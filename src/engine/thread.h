@@ -1,7 +1,7 @@
 /* What the engine keeps for each thread and process of the program.
  *
  * A thread's memory is one reservation, from low to high: the shadow stack, the signal stack, the engine stack, this
- * structure (at the base of gs), and the counters that it shares with the supervisor. */
+ * structure (at the base of gs), the counters that it shares with the supervisor, and what it simulates. */
 #pragma once
 
 #include "engine/context_x86_64.h"
@@ -89,6 +89,11 @@ static inline int64_t *thread_counters(struct thread *thread) {
 
 static inline struct engine_thread_header *thread_header(struct thread *thread) {
     return (struct engine_thread_header *)thread_counters(thread);
+}
+
+static inline int64_t thread_total(struct thread *thread, enum engine_event event) {
+    return event == ENGINE_IR ? thread->context.total - thread->context.uncounted
+                              : thread_header(thread)->totals[event];
 }
 
 /* Gives the starting engine a process, and enough of a thread to send messages and make system calls. */

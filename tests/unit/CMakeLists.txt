@@ -15,7 +15,7 @@ endforeach()
 # The engine's translation of single instructions, which needs no process to run in.
 set(translate ${PROJECT_SOURCE_DIR}/src/engine/translate)
 add_executable(unit_translate test_translate.c)
-foreach(part address copy decode describe unknown)
+foreach(part accesses address copy decode describe unknown)
   target_sources(unit_translate PRIVATE ${translate}/${part}_x86_64.c)
 endforeach()
 target_link_libraries(unit_translate PRIVATE PkgConfig::CMOCKA -Wl,--no-as-needed ${ZYDIS_LIBRARY})

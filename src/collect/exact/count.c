@@ -86,7 +86,8 @@ static struct error *supervise(const struct count_request *request, struct serve
 static struct engine_settings settings_of(const struct count_request *request) {
     uint32_t resumed = ENGINE_INSTRUMENTS | (request->only_count ? 0 : ENGINE_COLLECTS);
     uint32_t off = (request->is_paused ? ENGINE_COLLECTS : 0) | (request->is_uninstrumented ? ENGINE_INSTRUMENTS : 0);
-    return (struct engine_settings){resumed & ~off, resumed, request->is_repeatable};
+    return (struct engine_settings){
+        .switches = resumed & ~off, .resumed_switches = resumed, .is_repeatable = request->is_repeatable};
 }
 
 struct error *count_command_run(const struct count_request *request, struct run_result *result) {

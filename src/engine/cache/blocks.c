@@ -5,7 +5,7 @@
 #include "engine/translate/assemble_x86_64.h"
 
 static struct table blocks, notes;
-static struct map by_address[MODE_COUNT][2];
+static struct map by_address[MODE_COUNT][DOOR_NONE];
 
 void blocks_init(uint64_t capacity) {
     table_init(&blocks, sizeof(struct block), capacity, "blocks");
@@ -24,7 +24,8 @@ uint32_t block_add(struct region *region, enum door door, struct block block, co
     for (unsigned index = 0; index < block.instruction_count; index++)
         table_append(&notes, &new_notes[index]);
     region->last_block = table_append(&blocks, &block);
-    map_set(&by_address[block.mode][door], block.address, region->last_block);
+    if (door != DOOR_NONE)
+        map_set(&by_address[block.mode][door], block.address, region->last_block);
     return region->last_block;
 }
 

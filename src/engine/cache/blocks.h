@@ -8,7 +8,8 @@
 
 /* How one instruction was translated, as far as a fault in it needs to know. */
 struct note {
-    uint8_t translated_size;
+    uint16_t translated_size;
+    uint8_t traits;
     uint8_t length : 4;
     uint8_t borrowed : 4; /* a register whose value is in the spill slot; RAX for none */
     uint8_t is_total_displaced : 1;
@@ -27,12 +28,14 @@ struct block {
     uint8_t instruction_count;
     uint8_t version;    /* how many earlier translations of volatile code were found changed */
     uint8_t first_byte; /* which a hlt replaces while the block is out of use */
-    bool is_discarded;
+    bool is_discarded : 1;
+    bool counts_jump : 1; /* its counter is also that of its last instruction, as a jump */
     run_mode mode;
 };
 
-/* A function can be entered at its block, or just before, where a call's frame is completed. */
-enum door { DOOR_BODY, DOOR_FRAME };
+/* A function can be entered at its block, or just before, where a call's frame is completed. A block that relies on
+ * what came before it has no door. */
+enum door { DOOR_BODY, DOOR_FRAME, DOOR_NONE };
 
 void blocks_init(uint64_t capacity);
 

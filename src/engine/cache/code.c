@@ -4,6 +4,7 @@
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
 #include "engine/translate/sequences_x86_64.h"
+#include "engine/translate/simulation_x86_64.h"
 
 #include <sys/mman.h>
 
@@ -38,6 +39,8 @@ void code_init(uint64_t capacity) {
         shared_stubs[kind] = cold_code.at;
         emit_exit_stub(&cold_code, table_append(&exits, &(struct exit){.kind = kind}), leave_veneer);
     }
+    emit_cost_routines(&hot_code);
+    emit_simulation_routines();
 }
 
 void code_ensure_room(void) {

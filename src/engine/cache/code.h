@@ -36,6 +36,7 @@ enum exit_kind {
     EXIT_SYSCALL,
     EXIT_REQUEST,
     EXIT_EMULATE,
+    EXIT_SIMULATE,     /* in the middle of a block; the site is the number of an irregular instruction */
     EXIT_UNWIND,       /* a jump that may abandon frames */
     EXIT_SYMBOL_BOUND, /* the lazy resolver's last jump; the target is in r10, and rcx is spilled */
     EXIT_UNTRANSLATABLE,

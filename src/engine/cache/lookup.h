@@ -25,7 +25,9 @@ struct site {
     bool are_flags_live_on_return;
     run_mode mode;
     uint32_t lookup, after; /* offsets of the table jump, and of the code that a call returns to */
-    uint32_t bound_site;    /* for lazy binding, the site that is waiting for the symbol */
+    uintptr_t predicted;    /* the address of its indirect branch, if that is simulated */
+    uint32_t misprediction_counter;
+    uint32_t bound_site; /* for lazy binding, the site that is waiting for the symbol */
 };
 
 /* Where a site's branch goes: through slot (target + salt) mod 65536 of the table. */

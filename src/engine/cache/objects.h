@@ -12,7 +12,7 @@ struct object {
     /* For each function, the counter of its open activations, or 0 until it is needed. One more stands for any code
      * outside the map. A file that is loaded twice has one object, so its functions keep their identity. */
     uint32_t *activations;
-    struct map adjustments; /* address to counter, for counters_adjust */
+    struct map adjustments; /* address to counters, for counters_of_instruction */
     struct object *next;
 };
 

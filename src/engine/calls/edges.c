@@ -21,9 +21,10 @@ static uint32_t activations_of_generated(uintptr_t address) {
 
 void edge_declare(struct edge *edge) {
     if (edge->kind != EDGE_SELF_CALL)
-        edge->accounts[0].cost = counter_for_other();
+        edge->accounts[0].cost = counters_for_other(counters_per_cost());
     if (edge->target.object == object_anonymous())
-        edge->accounts[1] = (struct account){activations_of_generated(edge->target.address), counter_for_other()};
+        edge->accounts[1] =
+            (struct account){activations_of_generated(edge->target.address), counters_for_other(counters_per_cost())};
     counters_log(&(struct engine_record){
         .kind = edge->kind == EDGE_ROOT ? ENGINE_RECORD_ROOT : ENGINE_RECORD_CALL,
         .counter = edge->count,

@@ -3,6 +3,7 @@
 #include "engine/cache/code.h"
 #include "engine/calls/coroutines.h"
 #include "engine/channel.h"
+#include "engine/counters.h"
 #include "engine/runtime/linux.h"
 #include "engine/signals/signals.h"
 #include "engine/switches.h"
@@ -19,10 +20,15 @@ static int32_t *activations(struct thread *thread, uint32_t function) {
     return (int32_t *)&thread_counters(thread)[function];
 }
 
+static void book_totals(struct thread *thread, uint32_t cost, int sign) {
+    for (uint32_t events = run_settings.events | 1 << ENGINE_IR; events; events &= events - 1)
+        thread_counters(thread)[cost++] += sign * thread_total(thread, (enum engine_event)__builtin_ctz(events));
+}
+
 static void open_edge(struct thread *thread, const struct edge *edge) {
     for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++)
         if (account->cost && (*activations(thread, account->activations))-- == 0)
-            thread_counters(thread)[account->cost] -= thread->context.total;
+            book_totals(thread, account->cost, -1);
 }
 
 static void push(struct thread *thread, const struct edge *edge, uintptr_t stack_pointer) {
@@ -34,7 +40,7 @@ static void pop(struct thread *thread) {
     const struct edge *edge = top_edge(thread);
     for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++)
         if (account->cost && ++*activations(thread, account->activations) == 0)
-            thread_counters(thread)[account->cost] += thread->context.total;
+            book_totals(thread, account->cost, 1);
     thread->context.shadow_top++;
 }
 

@@ -71,7 +71,7 @@ static void emulate_far_transfer(struct thread *thread, const struct instruction
         shadow_stack_land(thread, &site);
     } else {
         thread->pc = instruction->address;
-        counters_adjust(thread, site, -1);
+        counters_adjust(thread, site, 0, -1);
         signals_raise_bad_frame(thread);
     }
 }

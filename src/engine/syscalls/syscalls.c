@@ -10,6 +10,7 @@
 #include <asm/prctl.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <time.h>
 
 int syscall_read_string(char *buffer, size_t size, uintptr_t address) {
     for (size_t done = 0; done < size;) {
@@ -39,6 +40,9 @@ static long handle_arch_prctl(struct thread *thread, const uint64_t arguments[6]
             return -EPERM;
         thread->context.gs_base = arguments[1];
         return 0;
+    case ARCH_SET_FS:
+        thread->context.fs_base = arguments[1];
+        return syscall_pass(thread, arguments);
     case ARCH_GET_GS:
         return guarded_copy((void *)arguments[1], &thread->context.gs_base, sizeof(uint64_t));
     case ENABLE_HARDWARE_SHADOW_STACK:
@@ -176,10 +180,34 @@ static syscall_handler *const handlers[] = {
 /* The instruction will run again after the handler, and be counted then. */
 static void postpone(struct thread *thread, uintptr_t site) {
     engine_lock();
-    counters_adjust(thread, place_at(site).id, -1);
+    counters_adjust(thread, place_at(site).id, 0, -1);
     engine_unlock();
     thread->pc = site;
     thread->context.resume = 0;
+}
+
+static int64_t now(void) {
+    struct timespec time = {0};
+    LINUX(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* The call is counted first, since it may never return. */
+static long perform_timed(struct thread *thread, uintptr_t site, syscall_handler *handler,
+                          const uint64_t arguments[6]) {
+    engine_lock();
+    uint32_t counters = counters_of_instruction(place_at(site).id);
+    engine_unlock();
+    counters_add(thread, counters, ENGINE_SYSTEM_CALL_COUNT, 1);
+    int tid = thread->tid;
+    int64_t start = now();
+    long result = handler(thread, arguments);
+    /* A forked child starts from zero. */
+    if (thread->tid == tid)
+        counters_add(thread, counters, ENGINE_SYSTEM_CALL_TIME, now() - start);
+    if (result == SYSCALL_POSTPONED && thread->context.resume)
+        counters_add(thread, counters, ENGINE_SYSTEM_CALL_COUNT, -1);
+    return result;
 }
 
 void syscalls_perform(struct thread *thread, uintptr_t site) {
@@ -200,7 +228,9 @@ void syscalls_perform(struct thread *thread, uintptr_t site) {
     bool is_counted = mode_counts(thread_mode(thread));
     *calls += is_counted;
     thread_set_settled(thread, true);
-    long result = handler(thread, arguments);
+    long result = is_counted && (run_settings.events & ENGINE_SYSTEM_CALL_EVENTS)
+                      ? perform_timed(thread, site, handler, arguments)
+                      : handler(thread, arguments);
     thread_set_settled(thread, false);
     /* sigreturn may restore any value, and has moved on if it did. */
     if (result == SYSCALL_POSTPONED && thread->context.resume) {

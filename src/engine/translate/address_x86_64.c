@@ -12,6 +12,16 @@ struct address address_of_operand(const struct instruction *instruction) {
                             instruction_displacement(instruction)};
 }
 
+struct address address_of_access(const struct instruction *instruction, unsigned index) {
+    struct access access = instruction->shape.accesses[index];
+    bool is_short = instruction->shape.has_short_addresses && access.base != RSP && access.base != RBP;
+    struct address address = access.base == NO_REGISTER
+                                 ? address_of_operand(instruction)
+                                 : (struct address){access.base, NO_REGISTER, 0, access.segment, is_short, 0};
+    address.displacement += (uintptr_t)access.offset;
+    return address;
+}
+
 uintptr_t address_value(struct address address, const struct context *context) {
     uintptr_t sum = address.displacement;
     if (address.base != NO_REGISTER)
@@ -25,6 +35,10 @@ uintptr_t address_value(struct address address, const struct context *context) {
 
 static bool is_stolen(unsigned reg) {
     return reg == R10 || reg == R11;
+}
+
+bool address_uses_stolen(struct address address) {
+    return is_stolen(address.base) || is_stolen(address.index);
 }
 
 static enum reg fetch(struct emitter *e, unsigned reg, enum reg spare) {

@@ -16,6 +16,14 @@ struct address {
 
 struct address address_of_operand(const struct instruction *instruction);
 
+struct address address_of_access(const struct instruction *instruction, unsigned index);
+
+static inline bool address_is_fixed(struct address address) {
+    return address.base == NO_REGISTER && address.index == NO_REGISTER && !address.segment && !address.is_short;
+}
+
+bool address_uses_stolen(struct address address);
+
 /* From the registers in the context. */
 uintptr_t address_value(struct address address, const struct context *context);
 

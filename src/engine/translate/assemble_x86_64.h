@@ -6,9 +6,12 @@
 
 enum x86_opcode {
     X86_ADD_TO = 0x01,
+    X86_ADD_FROM = 0x03,
     X86_ADD_AL = 0x04,
     X86_ESCAPE = 0x0f,
+    X86_ADC_BYTE = 0x10,
     X86_SUB_FROM = 0x29,
+    X86_SUB = 0x2b,
     X86_CS = 0x2e,
     X86_CMP_WITH = 0x39,
     X86_CMP_FROM = 0x3b,
@@ -21,10 +24,12 @@ enum x86_opcode {
     X86_OPERAND_SIZE = 0x66,
     X86_ADDRESS_SIZE = 0x67,
     X86_PUSH_IMMEDIATE = 0x68,
+    X86_PUSH_SHORT = 0x6a,
     X86_BRANCH_SHORT = 0x70,
     X86_ARITHMETIC_BYTE = 0x80,
     X86_ARITHMETIC_32 = 0x81,
     X86_ARITHMETIC_8 = 0x83,
+    X86_TEST = 0x85,
     X86_STORE_BYTE = 0x88,
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
@@ -33,13 +38,19 @@ enum x86_opcode {
     X86_SAHF = 0x9e,
     X86_LAHF = 0x9f,
     X86_MOV_IMMEDIATE = 0xb8,
+    X86_RET_DROPPING = 0xc2,
     X86_RET = 0xc3,
     X86_STORE_IMMEDIATE = 0xc7,
+    X86_SHIFT_ONCE = 0xd1,
     X86_JRCXZ = 0xe3,
     X86_CALL = 0xe8,
     X86_JMP = 0xe9,
     X86_JMP_SHORT = 0xeb,
     X86_HLT = 0xf4,
+    X86_GROUP_3 = 0xf7,
+    X86_CLC = 0xf8,
+    X86_STC = 0xf9,
+    X86_GROUP_4 = 0xfe,
     X86_GROUP_5 = 0xff,
     /* After X86_ESCAPE. */
     X86_UD2 = 0x0b,
@@ -48,9 +59,11 @@ enum x86_opcode {
     X86_SET = 0x90,
 };
 
-/* What the reg field selects in the arithmetic opcodes, and in group 5. */
-enum { X86_DO_ADD = 0, X86_DO_SUB = 5, X86_DO_CMP = 7 };
-enum { X86_DO_INC = 0, X86_DO_DEC = 1, X86_DO_JMP = 4 };
+/* What the reg field selects in the arithmetic opcodes, in groups 4 and 5, in group 3, and in shifts. */
+enum { X86_DO_ADD = 0, X86_DO_AND = 4, X86_DO_SUB = 5, X86_DO_XOR = 6, X86_DO_CMP = 7 };
+enum { X86_DO_INC = 0, X86_DO_DEC = 1, X86_DO_CALL = 2, X86_DO_JMP = 4 };
+enum { X86_DO_NEG = 3 };
+enum { X86_DO_SHR = 5 };
 
 enum { X86_REX_W = 8, X86_REX_R = 4, X86_REX_X = 2, X86_REX_B = 1 };
 enum { X86_MOD_INDIRECT, X86_MOD_DISP8, X86_MOD_DISP32, X86_MOD_REGISTER };
@@ -58,11 +71,13 @@ enum { X86_RM_SIB = 4, X86_RM_RIP = 5, X86_SIB_NO_INDEX = 4, X86_SIB_NO_BASE = 5
 
 enum x86_condition {
     X86_IF_OVERFLOW = 0,
+    X86_IF_CARRY = 2,
     X86_IF_NO_CARRY = 3,
     X86_IF_EQUAL = 4,
     X86_IF_NOT_EQUAL = 5,
     X86_IF_ABOVE = 7,
     X86_ALWAYS = 16,
+    X86_NEVER,
 };
 enum x86_width { DWORD, QWORD };
 
@@ -172,6 +187,31 @@ static inline void x86_move(struct emitter *e, enum reg to, enum reg from) {
     x86_on_register(e, QWORD, X86_LOAD, to, from);
 }
 
+static inline void x86_immediate(struct emitter *e, int32_t value) {
+    if (fits_8(value))
+        x86_byte(e, (uint8_t)value);
+    else
+        x86_dword(e, (uint32_t)value);
+}
+
+/* operation reg, value */
+static inline void x86_with_constant(struct emitter *e, enum x86_width width, unsigned operation, enum reg reg,
+                                     int32_t value) {
+    x86_on_register(e, width, fits_8(value) ? X86_ARITHMETIC_8 : X86_ARITHMETIC_32, operation, reg);
+    x86_immediate(e, value);
+}
+
+static inline void x86_push_constant(struct emitter *e, uint32_t value) {
+    x86_byte(e, fits_8((int32_t)value) ? X86_PUSH_SHORT : X86_PUSH_IMMEDIATE);
+    x86_immediate(e, (int32_t)value);
+}
+
+static inline void x86_return(struct emitter *e, unsigned dropped_bytes) {
+    x86_byte(e, X86_RET_DROPPING);
+    x86_byte(e, dropped_bytes);
+    x86_byte(e, 0);
+}
+
 /* X86_PUSH or X86_POP. */
 static inline void x86_stack(struct emitter *e, unsigned opcode, enum reg reg) {
     x86_rex(e, DWORD, RAX, reg);
@@ -210,19 +250,28 @@ static inline void x86_align_displacement(struct emitter *e, unsigned opcode_siz
         x86_byte(e, X86_CS);
 }
 
-/* jmp or jcc, with a displacement that is set afterwards. */
-static inline void x86_open_jump(struct emitter *e, enum x86_condition condition) {
-    x86_align_displacement(e, condition == X86_ALWAYS ? 1 : 2);
+/* jmp or jcc, with a long displacement that never changes. */
+static inline void x86_long_jump(struct emitter *e, enum x86_condition condition, const uint8_t *destination) {
     if (condition != X86_ALWAYS)
         x86_byte(e, X86_ESCAPE);
     x86_byte(e, condition == X86_ALWAYS ? X86_JMP : X86_BRANCH_NEAR + condition);
-    x86_dword(e, 0);
+    x86_dword(e, (uint32_t)(destination - (e->at + 4)));
+}
+
+static inline void x86_call(struct emitter *e, const uint8_t *destination) {
+    x86_byte(e, X86_CALL);
+    x86_dword(e, (uint32_t)(destination - (e->at + 4)));
+}
+
+/* jmp or jcc, with a displacement that is set afterwards. */
+static inline void x86_open_jump(struct emitter *e, enum x86_condition condition) {
+    x86_align_displacement(e, condition == X86_ALWAYS ? 1 : 2);
+    x86_long_jump(e, condition, e->at);
 }
 
 static inline void x86_open_call(struct emitter *e) {
     x86_align_displacement(e, 1);
-    x86_byte(e, X86_CALL);
-    x86_dword(e, 0);
+    x86_call(e, e->at);
 }
 
 /* A short forward jump, to wherever x86_land is called with the result. */
@@ -241,7 +290,6 @@ static inline void x86_jump(struct emitter *e, enum x86_condition condition, con
         x86_skip(e, condition == X86_ALWAYS ? X86_JMP_SHORT : X86_BRANCH_SHORT + condition);
         e->at[-1] = (uint8_t)(destination - e->at);
     } else {
-        x86_open_jump(e, condition);
-        x86_patch_displacement(e->at, destination);
+        x86_long_jump(e, condition, destination);
     }
 }

@@ -75,10 +75,18 @@ static int32_t read_dword(const uint8_t *bytes) {
     return value;
 }
 
-uintptr_t instruction_target(const struct instruction *instruction) {
+static int32_t last_operand(const struct instruction *instruction) {
     const uint8_t *operand = instruction_bytes(instruction) + instruction->shape.head_length;
-    bool is_short = instruction->shape.length - instruction->shape.head_length == 1;
-    return instruction_end(instruction) + (uintptr_t)(is_short ? (int8_t)*operand : read_dword(operand));
+    return instruction->shape.length - instruction->shape.head_length == 1 ? (int8_t)*operand : read_dword(operand);
+}
+
+uintptr_t instruction_target(const struct instruction *instruction) {
+    return instruction_end(instruction) + (uintptr_t)last_operand(instruction);
+}
+
+int32_t instruction_stack_step(const struct instruction *instruction) {
+    int32_t step = (int32_t)instruction->shape.stack_step;
+    return step % 2 ? step * last_operand(instruction) : step;
 }
 
 uintptr_t instruction_displacement(const struct instruction *instruction) {

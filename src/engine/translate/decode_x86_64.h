@@ -69,6 +69,24 @@ struct operand {
     uint8_t displacement_unit; /* EVEX counts a short one in units of the operand's size */
 };
 
+/* A read or write of memory. One that does both is a write, unless it is locked. */
+struct access {
+    uint8_t base; /* NO_REGISTER for the named operand */
+    int8_t offset;
+    uint8_t size;
+    uint8_t segment : 2;
+    bool is_write : 1;
+};
+
+enum { MOST_ACCESSES = 2 };
+
+/* Of a gather or a scatter. */
+struct lanes {
+    uint8_t count;
+    uint8_t indices, mask; /* register numbers */
+    bool has_wide_indices : 1, is_evex : 1;
+};
+
 struct shape {
     uint8_t length;
     uint8_t kind;
@@ -82,7 +100,13 @@ struct shape {
     uint8_t emulation;
     uint8_t operand_size;
     struct operand operand;
-    uint16_t registers; /* every general register that it uses */
+    uint8_t access_count;
+    struct access accesses[MOST_ACCESSES]; /* reads first */
+    struct lanes lanes;
+    int8_t stack_step;                     /* what it adds to rsp, if that is fixed; 1 and -1 stand for its immediate */
+    uint16_t registers, registers_written; /* every general register that it uses */
+    bool changes_flags : 1;
+    bool is_locked : 1, may_retry : 1; /* all but a compare-and-exchange are taken to loop until they succeed */
     bool writes_memory : 1, writes_only_stack : 1;
     bool has_extended_base : 1, has_extended_index : 1;
     bool has_short_addresses : 1;
@@ -94,6 +118,10 @@ enum { LONGEST_INSTRUCTION = 15 };
 
 static inline bool is_rip_relative(const struct shape *shape) {
     return shape->operand.base == RIP_REGISTER;
+}
+
+static inline bool is_irregular(const struct shape *shape) {
+    return shape->kind == INSTRUCTION_REPEATED || shape->lanes.count;
 }
 
 struct instruction {
@@ -117,6 +145,9 @@ static inline uintptr_t instruction_end(const struct instruction *instruction) {
 
 /* Where a direct jump, branch or call goes. */
 uintptr_t instruction_target(const struct instruction *instruction);
+
+/* What it adds to rsp; 0 if nothing, or if that is not known. */
+int32_t instruction_stack_step(const struct instruction *instruction);
 
 /* The part of the memory operand's address that no register adds: all of it, if the operand is rip-relative. */
 uintptr_t instruction_displacement(const struct instruction *instruction);

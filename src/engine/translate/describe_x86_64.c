@@ -3,10 +3,10 @@
 #include "engine/counters.h"
 #include "engine/loader/library.h"
 #include "engine/runtime/failure.h"
+#include "engine/translate/accesses_x86_64.h"
 #include "engine/translate/assemble_x86_64.h"
 #include "engine/translate/unknown_x86_64.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 static ZydisDecoder decoder;
@@ -20,21 +20,6 @@ void decoder_init(int library_file) {
     ZyanStatus status = init(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     library_leave();
     ENGINE_ASSERT(ZYAN_SUCCESS(status));
-}
-
-enum { NOT_GENERAL = -1 };
-
-static int general_register(ZydisRegister reg) {
-    if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15)
-        return (int)(reg - ZYDIS_REGISTER_RAX);
-    if (reg >= ZYDIS_REGISTER_EAX && reg <= ZYDIS_REGISTER_R15D)
-        return (int)(reg - ZYDIS_REGISTER_EAX);
-    if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15W)
-        return (int)(reg - ZYDIS_REGISTER_AX);
-    /* The byte registers run al to bl, ah to bh, then spl to r15b. */
-    if (reg >= ZYDIS_REGISTER_AL && reg <= ZYDIS_REGISTER_R15B)
-        return (int)(reg - (reg < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH));
-    return NOT_GENERAL;
 }
 
 static enum instruction_kind kind_by_mnemonic(const ZydisDecodedInstruction *in, bool is_direct) {
@@ -166,6 +151,8 @@ static void describe_flags(struct shape *shape, const ZydisDecodedInstruction *i
     ZydisAccessedFlagsMask tested = in->cpu_flags->tested;
     shape->flags_read = (tested & ZYDIS_CPUFLAG_CF ? FLAG_CARRY : 0) | (tested & OTHERS ? FLAG_OTHERS : 0);
     shape->flags_replaced = (uint8_t)flags_replaced(in->mnemonic);
+    shape->changes_flags =
+        in->cpu_flags->modified | in->cpu_flags->set_0 | in->cpu_flags->set_1 | in->cpu_flags->undefined;
     if (in->mnemonic == ZYDIS_MNEMONIC_PUSHF || in->mnemonic == ZYDIS_MNEMONIC_PUSHFQ ||
         in->mnemonic == ZYDIS_MNEMONIC_LAHF || in->mnemonic == ZYDIS_MNEMONIC_ADOX ||
         shape->kind == INSTRUCTION_SYSCALL || shape->kind == INSTRUCTION_TRAP)
@@ -177,6 +164,7 @@ static void use_register(struct shape *shape, ZydisRegister name, unsigned field
     if (reg == NOT_GENERAL)
         return;
     shape->registers |= (uint16_t)(1 << reg);
+    shape->registers_written |= (uint16_t)(is_written << reg);
     unsigned stolen = reg == R10 ? STOLEN_R10 : reg == R11 ? STOLEN_R11 : 0;
     shape->stolen_read |= is_read ? stolen : 0;
     shape->stolen_written |= is_written ? stolen : 0;
@@ -222,10 +210,7 @@ static void describe_memory(struct shape *shape, const ZydisDecodedInstruction *
         shape->writes_only_stack = memory->base == ZYDIS_REGISTER_RSP;
         shape->writes_memory = true;
     }
-    bool has_segment = memory->type != ZYDIS_MEMOP_TYPE_AGEN && in->mnemonic != ZYDIS_MNEMONIC_NOP;
-    uint8_t segment = has_segment && memory->segment == ZYDIS_REGISTER_FS   ? SEGMENT_FS
-                      : has_segment && memory->segment == ZYDIS_REGISTER_GS ? SEGMENT_GS
-                                                                            : SEGMENT_NONE;
+    uint8_t segment = segment_of(in, memory);
     bool is_named = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
     if (segment == SEGMENT_GS && (!is_named || memory->type != ZYDIS_MEMOP_TYPE_MEM))
         shape->kind = INSTRUCTION_UNSUPPORTED;
@@ -315,5 +300,6 @@ struct shape describe(const uint8_t *bytes, size_t available) {
         else if (operands[index].type == ZYDIS_OPERAND_TYPE_MEMORY)
             describe_memory(&shape, &in, &operands[index]);
     }
+    describe_accesses(&shape, &in, operands);
     return shape;
 }

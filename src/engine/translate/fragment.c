@@ -1,10 +1,12 @@
 #include "engine/translate/fragment.h"
 
-#include "engine/counters.h"
+#include "engine/simulate/irregular.h"
+#include "engine/simulate/state.h"
 #include "engine/translate/copy_x86_64.h"
 #include "engine/translate/liveness.h"
 #include "engine/translate/plan.h"
 #include "engine/translate/sequences_x86_64.h"
+#include "engine/translate/simulation_x86_64.h"
 #include "engine/translate/transfer.h"
 
 static struct emitter *const e = &hot_code;
@@ -26,6 +28,10 @@ struct builder {
     int counter_step;
     bool are_flags_live_at_counter;
     bool are_flags_live_on_return;
+    int flags_saved_step; /* for its return; or its end */
+    bool has_probes;
+    int probes_done;
+    struct probe_plan probes;
     struct stolen stolen;
     struct block block;
     struct note notes[PLAN_MOST_STEPS];
@@ -49,12 +55,18 @@ static uint8_t noted_length(int step) {
 }
 
 static void log_instructions(const struct builder *builder) {
-    for (int first = builder->first; first < builder->end; first += ENGINE_SPAN_INSTRUCTIONS) {
+    int most = builder->has_probes ? ENGINE_SPAN_TRAITS : ENGINE_SPAN_INSTRUCTIONS;
+    for (int first = builder->first; first < builder->end; first += most) {
         struct code_id id = place_of(first).id;
         struct engine_record record = {
             .kind = ENGINE_RECORD_SPAN, .counter = builder->counter, .object = id.object->id, .address = id.address};
-        for (int index = 0; index < ENGINE_SPAN_INSTRUCTIONS && first + index < builder->end; index++)
+        for (int index = 0; index < most && first + index < builder->end; index++) {
             record.lengths |= (uint64_t)noted_length(first + index) << (4 * index);
+            if (!builder->has_probes)
+                continue;
+            record.traits |= (uint64_t)builder->probes.traits[first - builder->first + index] << (8 * index);
+            record.miss_counter = record.miss_counter ?: builder->probes.miss_counters[first - builder->first + index];
+        }
         counters_log(&record);
     }
 }
@@ -81,6 +93,44 @@ static void place_counter(struct builder *builder) {
     builder->counter_step = builder->are_flags_live_at_counter ? builder->first : builder->end - 1;
 }
 
+static unsigned flags_live_before_last(const struct builder *builder) {
+    const struct instruction *last = instruction_of(builder->end - 1);
+    if (last->shape.kind == INSTRUCTION_CALL)
+        return are_flags_live_before_last(builder) ? FLAG_ALL : 0;
+    unsigned live = last->shape.flags_read;
+    for (unsigned flags = FLAG_CARRY; flags <= FLAG_OTHERS; flags <<= 1)
+        if (!(live & flags) && some_flags_are_live(plan.start.region, last->address, flags))
+            live |= flags;
+    return live;
+}
+
+/* A block that can only be reached from the instruction before it need not fetch their line again. */
+static bool relies_on_fetched_line(int first) {
+    return first && !plan.steps[first].is_target && counts_events(ENGINE_CACHE_EVENTS) &&
+           instruction_of(first - 1)->shape.kind <= INSTRUCTION_RCX_BRANCH &&
+           instruction_of(first)->address % run_settings.caches[ENGINE_I1].line;
+}
+
+static void plan_probes(struct builder *builder) {
+    /* A return saves the flags anyway, and may as well do so as soon as they are final. */
+    while (builder->flags_saved_step < builder->end && builder->flags_saved_step > builder->first) {
+        const struct shape *shape = &instruction_of(builder->flags_saved_step - 1)->shape;
+        if (shape->changes_flags || shape->flags_read)
+            break;
+        builder->flags_saved_step--;
+    }
+    probes_plan(&builder->probes, &(struct probe_request){
+                                      .steps = &plan.steps[builder->first],
+                                      .step_count = builder->end - builder->first,
+                                      .mode = plan.mode,
+                                      .is_line_fetched = relies_on_fetched_line(builder->first),
+                                      .flags_saved_step = builder->flags_saved_step - builder->first,
+                                      .flags_live_before_last = flags_live_before_last(builder),
+                                  });
+    builder->probes_done = 0;
+    builder->counter_step = builder->first + builder->probes.first_point;
+}
+
 static void emit_counter(struct builder *builder) {
     restore_total(e, &builder->stolen);
     emit_count(e, builder->counter, builder->are_flags_live_at_counter);
@@ -88,6 +138,32 @@ static void emit_counter(struct builder *builder) {
     if (builder->are_flags_live_at_counter)
         builder->stolen.in_r10 = 0;
     builder->block.counter_end = (uint16_t)(code_offset(e->at) - builder->block.code);
+}
+
+/* What has been planned for the point before a step. */
+static void emit_point(struct builder *builder, int step) {
+    const struct probe_plan *probes = &builder->probes;
+    int point = step - builder->first, first = builder->probes_done, steps = builder->end - builder->first;
+    while (builder->probes_done < probes->probe_count && probes->probes[builder->probes_done].point == point)
+        builder->probes_done++;
+    int count = builder->probes_done - first;
+    if (!count && step != builder->counter_step)
+        return;
+    restore_total(e, &builder->stolen);
+    builder->stolen.in_r10 = 0;
+    bool saves_flags = count && probes->are_flags_live[point];
+    if (saves_flags)
+        emit_save_flags(e);
+    builder->are_flags_live_at_counter = probes->are_flags_live[point] && !saves_flags;
+    if (step == builder->counter_step && builder->counter) {
+        emit_counter(builder);
+        emit_add_traits(probes, steps, builder->are_flags_live_at_counter);
+    } else if (step == builder->counter_step && counts_events(ENGINE_CACHE_EVENTS)) {
+        emit_pass_time((uint32_t)steps, builder->are_flags_live_at_counter);
+    }
+    emit_probes(&probes->probes[first], count);
+    if (saves_flags)
+        emit_restore_flags(e);
 }
 
 /* Every loop has a step that does not go forward. */
@@ -143,16 +219,55 @@ static void emit_branch(int step, enum x86_condition condition) {
     emit_jump(step, condition, instruction_target(instruction_of(step)), plan.steps[step].target_step);
 }
 
-/*     <loop or jrcxz> taken;  jmp short next;  taken: jmp target;  next: */
-static void emit_rcx_branch(int step) {
+static bool counts_jump(const struct builder *builder, int step) {
+    return run_settings.counts_jumps && builder->counter &&
+           plan_is_local(&plan, instruction_target(instruction_of(step)));
+}
+
+static void log_jump(struct builder *builder, int step, uint32_t untaken) {
+    struct code_id site = place_of(step).id;
+    counters_log_jump(builder->counter, untaken, site,
+                      site.address + instruction_target(instruction_of(step)) - instruction_of(step)->address);
+    builder->block.counts_jump = true;
+}
+
+/* Follows a conditional branch. */
+static void count_untaken(struct builder *builder, int step) {
+    if (!counts_jump(builder, step))
+        return;
+    uint32_t counter = counter_for_other();
+    log_jump(builder, step, counter);
+    emit_count(e, counter, some_flags_are_live(plan.start.region, instruction_end(instruction_of(step)), FLAG_OTHERS));
+}
+
+/* Returns the condition to branch on afterwards. */
+static enum x86_condition predict(const struct builder *builder, int step, enum x86_condition condition) {
+    const struct instruction *instruction = instruction_of(step);
+    if (!mode_simulates(plan.mode, ENGINE_BRANCH_EVENTS))
+        return condition;
+    bool keeps_flags = condition >= X86_ALWAYS ||
+                       some_flags_are_live(plan.start.region, instruction_end(instruction), FLAG_ALL) ||
+                       some_flags_are_live(plan.start.region, instruction_target(instruction), FLAG_ALL);
+    if (keeps_flags)
+        emit_save_flags(e);
+    emit_predict_branch(instruction->address, condition, builder->probes.misprediction_counter);
+    if (!keeps_flags)
+        return emit_recall_outcome();
+    emit_restore_flags(e);
+    return condition;
+}
+
+/*     <loop or jrcxz> taken;  jmp next;  taken: jmp target;  next: */
+static void emit_rcx_branch(const struct builder *builder, int step) {
     const struct instruction *instruction = instruction_of(step);
     if (instruction->shape.has_short_addresses)
         x86_byte(e, X86_ADDRESS_SIZE);
     uint8_t *taken = x86_skip(e, instruction_bytes(instruction)[instruction->shape.head_length - 1]);
     uint8_t *next = x86_skip(e, X86_JMP_SHORT);
     x86_land(e, taken);
-    emit_branch(step, X86_ALWAYS);
+    emit_branch(step, predict(builder, step, X86_ALWAYS));
     x86_land(e, next);
+    predict(builder, step, X86_NEVER);
 }
 
 static struct site site_of(const struct builder *builder, enum site_kind kind) {
@@ -191,6 +306,10 @@ static void emit_indirect(struct builder *builder, bool is_call, struct note *no
     struct site site = site_of(builder, is_call                      ? SITE_CALL
                                         : follows_stack_switch(step) ? SITE_UNWINDING_JUMP
                                                                      : SITE_JUMP);
+    if (mode_simulates(plan.mode, ENGINE_BRANCH_EVENTS)) {
+        site.predicted = site.address;
+        site.misprediction_counter = builder->probes.misprediction_counter;
+    }
     transfer_indirect(&site);
 }
 
@@ -203,18 +322,28 @@ static void emit_return(const struct instruction *instruction) {
     emit_shadow_return(e);
 }
 
+static void leave_to_simulate(struct builder *builder, int step) {
+    restore_total(e, &builder->stolen);
+    builder->stolen.in_r10 = 0;
+    x86_open_jump(e, X86_ALWAYS);
+    exit_attach(
+        e, (struct exit){EXIT_SIMULATE, .site = irregular_add(instruction_of(step), place_of(step).id, plan.mode)});
+}
+
 static void emit_repeated(struct builder *builder, int step, struct note *note) {
     const struct instruction *instruction = instruction_of(step);
-    if (!builder->counter) {
-        copy_instruction(e, &builder->stolen, instruction, note);
+    bool is_simulated = mode_simulates(plan.mode, ENGINE_CACHE_EVENTS | ENGINE_BRANCH_EVENTS);
+    note->is_repeated = builder->counter || is_simulated;
+    builder->stolen.in_r10 = 0;
+    if (note->is_repeated)
+        emit_before_repeat(e);
+    copy_instruction(e, &builder->stolen, instruction, note);
+    if (is_simulated)
+        leave_to_simulate(builder, step);
+    if (is_simulated || !builder->counter)
         return;
-    }
     uint32_t counter = counter_for_other();
     counters_log_extra(counter, place_of(step).id, 1);
-    builder->stolen.in_r10 = 0;
-    note->is_repeated = true;
-    emit_before_repeat(e);
-    copy_instruction(e, &builder->stolen, instruction, note);
     emit_after_repeat(e, counter, instruction->shape.condition, instruction->shape.has_short_addresses ? DWORD : QWORD);
 }
 
@@ -222,10 +351,16 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
     const struct instruction *instruction = instruction_of(step);
     if (instruction->shape.kind != INSTRUCTION_PLAIN)
         restore_total(e, &builder->stolen);
-    if (instruction->shape.kind == INSTRUCTION_RETURN)
+    if (step == builder->flags_saved_step) {
+        builder->stolen.in_r10 = 0;
         emit_save_flags(e);
-    if (builder->counter && step == builder->counter_step)
+    }
+    if (builder->has_probes)
+        emit_point(builder, step);
+    else if (builder->counter && step == builder->counter_step)
         emit_counter(builder);
+    if (instruction->shape.lanes.count && mode_simulates(plan.mode, ENGINE_CACHE_EVENTS))
+        leave_to_simulate(builder, step);
     if (instruction->shape.loads_stack_pointer && plan.start.id.object != object_anonymous())
         map_set(&stack_switchers, plan.start.function, true);
 
@@ -234,10 +369,12 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
         emit_repeated(builder, step, note);
         break;
     case INSTRUCTION_BRANCH:
-        emit_branch(step, instruction->shape.condition);
+        emit_branch(step, predict(builder, step, instruction->shape.condition));
+        count_untaken(builder, step);
         break;
     case INSTRUCTION_RCX_BRANCH:
-        emit_rcx_branch(step);
+        emit_rcx_branch(builder, step);
+        count_untaken(builder, step);
         break;
     case INSTRUCTION_CALL:
         emit_push_address(e, instruction_end(instruction), R10);
@@ -245,6 +382,8 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
             emit_direct(builder, SITE_CALL);
         break;
     case INSTRUCTION_JUMP:
+        if (counts_jump(builder, step))
+            log_jump(builder, step, 0);
         if (!plan_is_local(&plan, instruction_target(instruction)))
             emit_direct(builder, SITE_JUMP);
         else if (plan.steps[step].target_step != step + 1)
@@ -295,25 +434,31 @@ static void emit_block(int first, int end) {
     builder.are_flags_live_on_return = !is_call || flags_are_live(plan.start.region, instruction_end(last), true);
     step_code[first] = e->at;
 
-    if (builder.counter) {
-        log_instructions(&builder);
+    builder.flags_saved_step = last->shape.kind == INSTRUCTION_RETURN ? end - 1 : end;
+    builder.has_probes = mode_has_probes(plan.mode);
+    if (builder.has_probes)
+        plan_probes(&builder);
+    else if (builder.counter)
         place_counter(&builder);
-    } else if (may_close_loop(last)) {
+    if (builder.counter)
+        log_instructions(&builder);
+    else if (may_close_loop(last))
         emit_poll(e);
-    }
     if (region_is_volatile(plan.start.region))
         emit_code_check(&builder);
     builder.block.body_start = (uint16_t)(e->at - step_code[first]);
     for (int step = first; step < end; step++) {
         const uint8_t *start = e->at;
         struct note *note = &builder.notes[step - first];
-        *note = (struct note){.length = noted_length(step)};
+        *note = (struct note){.length = noted_length(step),
+                              .traits = builder.has_probes ? builder.probes.traits[step - first] : 0};
         forward_jump[step] = NULL;
         emit_step(&builder, step, note);
-        note->translated_size = (uint8_t)(e->at - start < UINT8_MAX ? e->at - start : UINT8_MAX);
+        note->translated_size = (uint16_t)(e->at - start);
     }
     restore_total(e, &builder.stolen);
-    block_add(plan.start.region, DOOR_BODY, builder.block, builder.notes);
+    block_add(plan.start.region, builder.has_probes && relies_on_fetched_line(first) ? DOOR_NONE : DOOR_BODY,
+              builder.block, builder.notes);
 }
 
 /* The engine looks at the bytes again each time, and reports them. */

@@ -2,12 +2,12 @@
 
 #include "engine/translate/decode_x86_64.h"
 
-enum { MOST_INSTRUCTIONS = 32 };
+enum { MOST_INSTRUCTIONS = 32, MOST_BRANCHES = 2 };
 
-bool flags_are_live(const struct region *region, uintptr_t address, bool live_on_return) {
+static bool look_ahead(const struct region *region, uintptr_t address, unsigned unreplaced, bool live_on_return,
+                       int branches) {
     if (!region || region_is_volatile(region))
         return true;
-    unsigned unreplaced = FLAG_ALL;
     for (int step = 0; step < MOST_INSTRUCTIONS && address >= region->start && address < region->end; step++) {
         struct instruction instruction = decode(address, region->end);
         if (instruction.shape.flags_read & unreplaced)
@@ -20,6 +20,12 @@ bool flags_are_live(const struct region *region, uintptr_t address, bool live_on
         case INSTRUCTION_REPEATED:
             /* Code that works on its stack may not return to where it was called from. */
             live_on_return |= instruction.shape.alters_stack;
+            address = instruction_end(&instruction);
+            break;
+        case INSTRUCTION_BRANCH:
+            if (!branches-- ||
+                look_ahead(region, instruction_target(&instruction), unreplaced, live_on_return, branches))
+                return true;
             address = instruction_end(&instruction);
             break;
         case INSTRUCTION_CALL:
@@ -38,4 +44,12 @@ bool flags_are_live(const struct region *region, uintptr_t address, bool live_on
         }
     }
     return true;
+}
+
+bool flags_are_live(const struct region *region, uintptr_t address, bool live_on_return) {
+    return look_ahead(region, address, FLAG_ALL, live_on_return, 0);
+}
+
+bool some_flags_are_live(const struct region *region, uintptr_t address, unsigned flags) {
+    return look_ahead(region, address, flags, true, MOST_BRANCHES);
 }

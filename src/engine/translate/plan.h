@@ -13,7 +13,7 @@ enum { PLAN_MOST_STEPS = 120, PLAN_OUTSIDE = -1 };
 struct step {
     struct instruction instruction;
     int target_step; /* where in the fragment a direct jump or branch goes, or PLAN_OUTSIDE */
-    bool starts_block, is_loop_head;
+    bool starts_block, is_target;
 };
 
 struct plan {

@@ -1,21 +1,25 @@
 #include "engine/translate/sequences_x86_64.h"
 
 #include "engine/calls/shadow_stack.h"
+#include "engine/counters.h"
 
 #define SLOT(field) offsetof(struct context, field)
 
-static size_t counter_slot(uint32_t counter) {
-    return THREAD_COUNTERS_OFFSET + counter * sizeof(int64_t);
+void emit_add_to_slot(struct emitter *e, size_t slot, int32_t amount, bool are_flags_live) {
+    if (are_flags_live) {
+        x86_on_thread(e, QWORD, X86_LOAD, R10, slot);
+        x86_on_memory(e, QWORD, X86_LEA, R10, R10, amount);
+        x86_on_thread(e, QWORD, X86_STORE, R10, slot);
+    } else if (amount == 1) {
+        x86_on_thread(e, QWORD, X86_GROUP_5, X86_DO_INC, slot);
+    } else {
+        x86_on_thread(e, QWORD, fits_8(amount) ? X86_ARITHMETIC_8 : X86_ARITHMETIC_32, X86_DO_ADD, slot);
+        x86_immediate(e, amount);
+    }
 }
 
 void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live) {
-    if (!are_flags_live) {
-        x86_on_thread(e, QWORD, X86_GROUP_5, X86_DO_INC, counter_slot(counter));
-        return;
-    }
-    x86_on_thread(e, QWORD, X86_LOAD, R10, counter_slot(counter));
-    x86_on_memory(e, QWORD, X86_LEA, R10, R10, 1);
-    x86_on_thread(e, QWORD, X86_STORE, R10, counter_slot(counter));
+    emit_add_to_slot(e, counter_slot(counter), 1, are_flags_live);
 }
 
 void emit_poll(struct emitter *e) {
@@ -65,24 +69,74 @@ void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch) {
     }
 }
 
-static void emit_edge_step(struct emitter *e, const struct edge *edge, unsigned operation, unsigned opcode) {
+/* How an edge is opened, or closed. */
+struct booking {
+    unsigned operation, opcode;
+    const uint8_t *routine;
+};
+
+static struct booking opening = {X86_DO_SUB, X86_SUB_FROM, NULL}, closing = {X86_DO_ADD, X86_ADD_TO, NULL};
+
+static void emit_cost_routine(struct emitter *e, struct booking *booking) {
+    booking->routine = e->at;
+    x86_stack(e, X86_PUSH, RAX);
+    x86_stack(e, X86_PUSH, RCX);
+    x86_on_memory(e, DWORD, X86_LOAD, RCX, RSP, 3 * sizeof(uint64_t));
+    int32_t offset = 0;
+    for (uint32_t events = run_settings.events | 1 << ENGINE_IR; events; events &= events - 1) {
+        enum engine_event event = (enum engine_event)__builtin_ctz(events);
+        if (event == ENGINE_IR)
+            x86_move(e, RAX, R11);
+        x86_on_thread(e, QWORD, event == ENGINE_IR ? X86_SUB : X86_LOAD, RAX,
+                      event == ENGINE_IR ? SLOT(uncounted) : total_slot(event));
+        x86_byte(e, X86_GS);
+        x86_on_memory(e, QWORD, booking->opcode, RAX, RCX, offset);
+        offset += sizeof(int64_t);
+    }
+    x86_stack(e, X86_POP, RCX);
+    x86_stack(e, X86_POP, RAX);
+    x86_return(e, sizeof(uint64_t));
+}
+
+void emit_cost_routines(struct emitter *e) {
+    if (!run_settings.events)
+        return;
+    emit_cost_routine(e, &opening);
+    emit_cost_routine(e, &closing);
+}
+
+static void emit_cost(struct emitter *e, uint32_t cost, const struct booking *booking, bool is_on_shadow_stack) {
+    if (!booking->routine) {
+        x86_on_thread(e, QWORD, booking->opcode, R11, counter_slot(cost));
+        return;
+    }
+    if (!is_on_shadow_stack)
+        emit_switch_to_shadow_stack(e);
+    x86_push_constant(e, (uint32_t)counter_slot(cost));
+    x86_call(e, booking->routine);
+    if (!is_on_shadow_stack)
+        x86_move(e, RSP, R10);
+}
+
+static void emit_booking(struct emitter *e, const struct edge *edge, const struct booking *booking,
+                         bool is_on_shadow_stack) {
     for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++) {
         if (!account->cost)
             continue;
-        x86_on_thread(e, DWORD, X86_ARITHMETIC_8, operation, counter_slot(account->activations));
+        x86_on_thread(e, DWORD, X86_ARITHMETIC_8, booking->operation, counter_slot(account->activations));
         x86_byte(e, 1);
         uint8_t *nested = x86_skip(e, X86_BRANCH_SHORT + X86_IF_NO_CARRY);
-        x86_on_thread(e, QWORD, opcode, R11, counter_slot(account->cost));
+        emit_cost(e, account->cost, booking, is_on_shadow_stack);
         x86_land(e, nested);
     }
 }
 
-void emit_open_edge(struct emitter *e, const struct edge *edge) {
-    emit_edge_step(e, edge, X86_DO_SUB, X86_SUB_FROM);
+void emit_open_edge(struct emitter *e, const struct edge *edge, bool is_on_shadow_stack) {
+    emit_booking(e, edge, &opening, is_on_shadow_stack);
 }
 
-void emit_close_edge(struct emitter *e, const struct edge *edge) {
-    emit_edge_step(e, edge, X86_DO_ADD, X86_ADD_TO);
+void emit_close_edge(struct emitter *e, const struct edge *edge, bool is_on_shadow_stack) {
+    emit_booking(e, edge, &closing, is_on_shadow_stack);
 }
 
 void emit_test_open(struct emitter *e, uint32_t function) {
@@ -90,14 +144,9 @@ void emit_test_open(struct emitter *e, uint32_t function) {
     x86_byte(e, 0);
 }
 
-static void switch_to_shadow_stack(struct emitter *e) {
+void emit_switch_to_shadow_stack(struct emitter *e) {
     x86_move(e, R10, RSP);
     x86_on_thread(e, QWORD, X86_LOAD, RSP, SLOT(shadow_top));
-}
-
-void emit_shadow_call(struct emitter *e) {
-    switch_to_shadow_stack(e);
-    x86_open_call(e);
 }
 
 void emit_frame_entry(struct emitter *e) {
@@ -107,7 +156,7 @@ void emit_frame_entry(struct emitter *e) {
 }
 
 void emit_shadow_return(struct emitter *e) {
-    switch_to_shadow_stack(e);
+    emit_switch_to_shadow_stack(e);
     emit_return_again(e);
 }
 
@@ -239,21 +288,4 @@ void emit_far_jump(struct emitter *e, uintptr_t destination) {
     x86_dword(e, padding);
     e->at += padding;
     x86_qword(e, destination);
-}
-
-/* nop dword [rax + 0x100], lengthened with prefixes; below that size, prefixed one-byte nops. */
-void emit_nops(struct emitter *e, unsigned size) {
-    enum { LONG_NOP_SIZE = 7, MOST_PREFIXES = 3 };
-    while (size) {
-        unsigned core = size >= LONG_NOP_SIZE ? LONG_NOP_SIZE : 1;
-        size -= core;
-        for (unsigned prefixes = 0; size && prefixes < MOST_PREFIXES; prefixes++, size--)
-            x86_byte(e, X86_OPERAND_SIZE);
-        if (core == 1) {
-            x86_byte(e, X86_NOP);
-        } else {
-            x86_byte(e, X86_ESCAPE);
-            x86_on_memory(e, DWORD, X86_LONG_NOP, 0, RAX, 0x100);
-        }
-    }
 }

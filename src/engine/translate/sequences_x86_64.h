@@ -7,11 +7,21 @@
 
 #include "engine/cache/lookup.h"
 #include "engine/calls/edges.h"
+#include "engine/thread.h"
 #include "engine/translate/assemble_x86_64.h"
+
+static inline size_t counter_slot(uint32_t counter) {
+    return THREAD_COUNTERS_OFFSET + counter * sizeof(int64_t);
+}
+
+static inline size_t total_slot(enum engine_event event) {
+    return THREAD_COUNTERS_OFFSET + offsetof(struct engine_thread_header, totals) + event * sizeof(int64_t);
+}
 
 /*     inc qword gs:[counter]                                           if the flags are dead, or else
  *     mov r10, gs:[counter];  lea r10, [r10 + 1];  mov gs:[counter], r10 */
 void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live);
+void emit_add_to_slot(struct emitter *e, size_t slot, int32_t amount, bool are_flags_live);
 
 /* Where code counts nothing, the place at which a thread can be stopped.
  *     mov r10, <the header's doorbell>;  mov r10d, [r10] */
@@ -29,22 +39,22 @@ void emit_restore_flags(struct emitter *e);
 /*     push address                                 or    mov scratch, address;  push scratch */
 void emit_push_address(struct emitter *e, uintptr_t address, enum reg scratch);
 
-/* Changes the flags. For each account,
- *     sub dword gs:[activations], 1;  jnc done;  sub gs:[cost], r11;  done: */
-void emit_open_edge(struct emitter *e, const struct edge *edge);
+/* With more events than one, an edge's cost is booked by a routine, which takes the cost's offset on the stack. */
+void emit_cost_routines(struct emitter *e);
 
-/* Changes the flags, and keeps r10. For each account,
- *     add dword gs:[activations], 1;  jnc done;  add gs:[cost], r11;  done: */
-void emit_close_edge(struct emitter *e, const struct edge *edge);
+/* Both change the flags, and on the shadow stack keep r10. For each account,
+ *     sub dword gs:[activations], 1;  jnc done;  sub gs:[cost], r11;  done:
+ * and the same with add. */
+void emit_open_edge(struct emitter *e, const struct edge *edge, bool is_on_shadow_stack);
+void emit_close_edge(struct emitter *e, const struct edge *edge, bool is_on_shadow_stack);
 
 /* Changes the flags, to "equal" if the function is not open.
  *     cmp dword gs:[function], 0 */
 void emit_test_open(struct emitter *e, uint32_t function);
 
-/* A real call on the shadow stack, so that the processor predicts the return. The displacement is left open, and must
- * lead to a frame entry.
- *     mov r10, rsp;  mov rsp, gs:shadow_top;  call ... */
-void emit_shadow_call(struct emitter *e);
+/* For a real call on the shadow stack, so that the processor predicts the return. It must lead to a frame entry.
+ *     mov r10, rsp;  mov rsp, gs:shadow_top */
+void emit_switch_to_shadow_stack(struct emitter *e);
 
 /*     push r10;  mov gs:shadow_top, rsp;  mov rsp, r10 */
 void emit_frame_entry(struct emitter *e);
@@ -118,5 +128,3 @@ void emit_exit_stub(struct emitter *e, uint32_t number, const uint8_t *leave);
 
 /*     jmp [rip];  .quad destination */
 void emit_far_jump(struct emitter *e, uintptr_t destination);
-
-void emit_nops(struct emitter *e, unsigned size);

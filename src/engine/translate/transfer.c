@@ -1,12 +1,13 @@
 #include "engine/translate/transfer.h"
 
 #include "engine/cache/blocks.h"
-#include "engine/counters.h"
+#include "engine/simulate/state.h"
 #include "engine/translate/copy_x86_64.h"
 #include "engine/translate/fragment.h"
 #include "engine/translate/liveness.h"
 #include "engine/translate/plt.h"
 #include "engine/translate/sequences_x86_64.h"
+#include "engine/translate/simulation_x86_64.h"
 
 static struct emitter *const e = &hot_code;
 static uint32_t resolver_function;
@@ -34,8 +35,16 @@ void transfer_link(enum x86_condition condition, uintptr_t target, run_mode mode
     }
 }
 
-static uint32_t push_frame(struct edge *edge, uintptr_t target) {
-    emit_shadow_call(e);
+/* Live flags have been saved. */
+static uint32_t push_frame(struct edge *edge, uintptr_t target, bool are_flags_live) {
+    if (are_flags_live) {
+        emit_open_edge(e, edge, false);
+        emit_restore_flags(e);
+    }
+    emit_switch_to_shadow_stack(e);
+    if (!are_flags_live)
+        emit_open_edge(e, edge, true);
+    x86_open_call(e);
     const struct block *entry = block_find(target, DOOR_FRAME, edge->callee_mode);
     if (entry)
         x86_patch_displacement(e->at, code_address(entry->code));
@@ -45,20 +54,16 @@ static uint32_t push_frame(struct edge *edge, uintptr_t target) {
 }
 
 static uint32_t emit_call(const struct site *site, struct edge *edge, uintptr_t target, bool are_flags_live) {
-    if (edge->accounts[0].cost || edge->accounts[1].cost) {
-        if (are_flags_live)
-            emit_save_flags(e);
-        emit_open_edge(e, edge);
-        if (are_flags_live)
-            emit_restore_flags(e);
-    }
-    uint32_t index = push_frame(edge, target);
+    are_flags_live &= edge->accounts[0].cost || edge->accounts[1].cost;
+    if (are_flags_live)
+        emit_save_flags(e);
+    uint32_t index = push_frame(edge, target, are_flags_live);
     if (edge->kind == EDGE_LAZY_BINDING) {
         emit_odd_return(e);
         return index;
     }
     emit_check_return(e, site->return_address);
-    emit_close_edge(e, edge);
+    emit_close_edge(e, edge, false);
     if (site->are_flags_live_on_return)
         emit_restore_flags(e);
     return index;
@@ -80,11 +85,8 @@ static uint32_t emit_tail_jump(struct edge *edge, uintptr_t target, bool are_fla
     }
     if (counts_only_openings && edge->count)
         emit_count(e, edge->count, false);
-    emit_open_edge(e, edge);
-    if (are_flags_live)
-        emit_restore_flags(e);
-    uint32_t index = push_frame(edge, target);
-    emit_close_edge(e, edge);
+    uint32_t index = push_frame(edge, target, are_flags_live);
+    emit_close_edge(e, edge, true);
     emit_return_again(e);
     return index;
 }
@@ -97,16 +99,44 @@ void transfer_indirect(const struct site *site) {
     added->after = code_offset(e->at);
 }
 
+/* The stub's instructions themselves are counted where it lands. */
+static void simulate_plt_stub(struct site *site, const struct plt_path *path) {
+    static struct probe_plan plan;
+    int count = (int)path->instruction_count;
+    probes_plan(&plan, &(struct probe_request){path->steps, count, site->mode, .flags_saved_step = 0});
+    if (mode_counts(site->mode)) {
+        uint32_t counter = counter_for_other();
+        for (int step = 0; step < count; step++)
+            if (plan.traits[step])
+                counters_log(&(struct engine_record){.kind = ENGINE_RECORD_EXTRA,
+                                                     .counter = counter,
+                                                     .object = site->id.object->id,
+                                                     .address = site->id.address,
+                                                     .miss_counter = plan.miss_counters[step],
+                                                     .traits = plan.traits[step]});
+        emit_count(e, counter, false);
+        emit_add_traits(&plan, count, false);
+    }
+    if (counts_events(ENGINE_CACHE_EVENTS))
+        emit_pass_time(1, false);
+    emit_probes(plan.probes, plan.probe_count);
+    site->predicted = counts_events(ENGINE_BRANCH_EVENTS) ? path->steps[count - 1].instruction.address : 0;
+    site->misprediction_counter = plan.misprediction_counter;
+}
+
 static void fold_plt_stub(const struct site *site, const struct plt_path *path) {
     struct stolen stolen = {0};
     struct note unused = {0};
-    for (unsigned index = 0; index < path->argument_count; index++)
-        copy_instruction(e, &stolen, &path->arguments[index], &unused);
+    struct site folded = *site;
+    if (mode_has_probes(site->mode))
+        simulate_plt_stub(&folded, path);
+    for (unsigned index = 0; index < path->instruction_count; index++)
+        if (path->steps[index].instruction.shape.plt_role == PLT_ARGUMENT)
+            copy_instruction(e, &stolen, &path->steps[index].instruction, &unused);
     emit_spill(e, RCX);
-    copy_branch_target(e, &stolen, &path->last_jump, &unused);
+    copy_branch_target(e, &stolen, &path->steps[path->instruction_count - 1].instruction, &unused);
 
     /* Once the symbol is bound the waiting site tries again, and counts its own share of the stub then. */
-    struct site folded = *site;
     folded.stub_instructions = path->instruction_count + (path->is_lazy ? 0 : site->stub_instructions);
     if (path->is_lazy)
         folded.kind = SITE_LAZY_BINDING;
@@ -195,6 +225,24 @@ static void unwind_if(enum x86_condition condition, const struct site *site, uin
     emit_restore_flags(e);
 }
 
+static void observe_landing(const struct site *site, const struct place *target) {
+    bool counts_jump = run_settings.counts_jumps && mode_counts(site->mode) && is_plain_jump(site, target);
+    if (!site->predicted && !counts_jump)
+        return;
+    bool are_flags_live = !site->stub_instructions && flags_are_live(target->region, target->address, true);
+    if (are_flags_live)
+        emit_save_flags(e);
+    if (site->predicted)
+        emit_predict_target(site->predicted, target->address, site->misprediction_counter);
+    if (counts_jump) {
+        uint32_t counter = counter_for_other();
+        counters_log_jump(counter, 0, site->id, target->id.address);
+        emit_count(e, counter, false);
+    }
+    if (are_flags_live)
+        emit_restore_flags(e);
+}
+
 static void emit_landing_body(const struct site *site, const struct place *target) {
     bool is_jump_into_middle = (site->kind == SITE_JUMP || site->kind == SITE_UNWINDING_JUMP) && !target->is_entry &&
                                !target->is_plt && !site->stub_instructions;
@@ -230,6 +278,7 @@ const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target_address) {
     code_ensure_room();
     const uint8_t *landing = e->at;
     emit_landing(e, &cold_code, target_address, slot);
+    observe_landing(&site, &target);
     emit_landing_body(&site, &target);
     lookup_add_landing(target.region ?: region_of_no_code(), slot, landing);
     return landing;

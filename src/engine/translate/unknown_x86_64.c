@@ -77,6 +77,8 @@ struct shape describe_unknown(const uint8_t *given, size_t available) {
     struct shape shape = {.length = 1,
                           .kind = INSTRUCTION_UNDECODABLE,
                           .flags_read = FLAG_ALL,
+                          .changes_flags = true,
+                          .registers_written = UINT16_MAX,
                           .stolen_read = STOLEN_R10 | STOLEN_R11,
                           .stolen_written = STOLEN_R10 | STOLEN_R11,
                           .operand = {NO_REGISTER, NO_REGISTER}};
