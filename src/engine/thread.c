@@ -174,7 +174,11 @@ void thread_survive_fork(struct thread *thread, int counter_file) {
     thread->next = NULL;
     threads_started = 0;
     start_counting(thread, counter_file);
-    thread->context.uncounted = thread->context.total - ENGINE_TOTAL_BIAS;
+    /* The caches stay warm, so their clock must go on. */
+    if (counts_events(ENGINE_CACHE_EVENTS))
+        thread->context.uncounted = thread->context.total - ENGINE_TOTAL_BIAS;
+    else
+        thread->context.total = ENGINE_TOTAL_BIAS;
     introduce(thread);
     shadow_stack_reopen(thread);
 }
