@@ -101,6 +101,10 @@ void profile_clear_table(struct profile *profile, enum table_kind kind) {
     profile->index->by_table[kind].rows_indexed = 0;
 }
 
+void profile_add_cache(struct profile *profile, struct cache cache) {
+    array_push(&profile->caches, cache);
+}
+
 void profile_add_usage(struct profile *profile, run_id run, const char *name, int64_t value, const char *unit) {
     struct usage usage = {.run = run, .value = value};
     usage.name = profile_string(profile, name);

@@ -51,6 +51,7 @@ void profile_add_sample(struct profile *profile, struct sample sample, const int
 /* Empties a table that nothing still refers to, but for its row 0. */
 void profile_clear_table(struct profile *profile, enum table_kind kind);
 
+void profile_add_cache(struct profile *profile, struct cache cache);
 void profile_add_usage(struct profile *profile, run_id run, const char *name, int64_t value, const char *unit);
 
 /* Records a doubt about the data: one line, in lower case, with no full stop. A repeated one is kept once. */

@@ -183,6 +183,15 @@ struct function_total {
     function_id function;
 };
 
+/* The geometry of a simulated cache. A run of `count --cache` has three rows in `caches`: "I1", "D1" and "LL". */
+struct cache {
+    uint64_t size; /* in bytes, as is the line */
+    run_id run;
+    string_id name;
+    uint32_t ways;
+    uint32_t line;
+};
+
 struct usage {
     int64_t value;
     run_id run;
@@ -223,6 +232,7 @@ struct profile {
     ARRAY(struct function_total) totals;
     struct cost_columns total_costs;
 
+    ARRAY(struct cache) caches;
     ARRAY(struct usage) usages;
     ARRAY(struct warning) warnings;
 

@@ -20,6 +20,7 @@ enum table_kind {
     TABLE_CALLS,
     TABLE_JUMPS,
     TABLE_TOTALS,
+    TABLE_CACHES,
     TABLE_USAGES,
     TABLE_WARNINGS,
     TABLE_COUNT,

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "collect/exact/geometry.h"
 #include "collect/exact/server.h"
 #include "collect/exact/wire.h"
 #include "collect/machine.h"
@@ -83,11 +84,19 @@ static struct error *supervise(const struct count_request *request, struct serve
     return destination_finish(server->destination, profile);
 }
 
-static struct engine_settings settings_of(const struct count_request *request) {
+static struct engine_settings settings_of(const struct count_request *request, struct profile *profile, run_id run) {
     uint32_t resumed = ENGINE_INSTRUMENTS | (request->only_count ? 0 : ENGINE_COLLECTS);
     uint32_t off = (request->is_paused ? ENGINE_COLLECTS : 0) | (request->is_uninstrumented ? ENGINE_INSTRUMENTS : 0);
-    return (struct engine_settings){
-        .switches = resumed & ~off, .resumed_switches = resumed, .is_repeatable = request->is_repeatable};
+    struct engine_settings settings = {.switches = resumed & ~off,
+                                       .resumed_switches = resumed,
+                                       .is_repeatable = request->is_repeatable,
+                                       .events = request->events,
+                                       .counts_jumps = request->counts_jumps};
+    if (request->events & ENGINE_CACHE_EVENTS) {
+        memcpy(settings.caches, request->caches, sizeof settings.caches);
+        geometry_complete(settings.caches, request->is_repeatable, profile, run);
+    }
+    return settings;
 }
 
 struct error *count_command_run(const struct count_request *request, struct run_result *result) {
@@ -111,12 +120,13 @@ struct error *count_command_run(const struct count_request *request, struct run_
     TRY(destination_init(&destination, request->output, path, child.pid));
 
     result->profile = profile_create();
-    profile_add_event(result->profile, "Ir", "count", "instructions executed", 1);
+    struct event_set events = event_set_of(request->events);
+    event_set_declare(&events, result->profile);
     run_id run = add_run_here(result->profile, "count", request->command);
     CLEANUP(catalog_deinit) struct catalog catalog;
     catalog_init(&catalog);
     CLEANUP(harvest_deinit) struct harvest harvest;
-    harvest_init(&harvest, result->profile, run, &catalog, child.pid);
+    harvest_init(&harvest, result->profile, run, &catalog, child.pid, &events);
     CLEANUP(choice_deinit) struct choice choice;
     choice_init(&choice, request->only, request->only_count);
     struct server server = {&files,
@@ -124,7 +134,7 @@ struct error *count_command_run(const struct count_request *request, struct run_
                             &harvest,
                             &destination,
                             &choice,
-                            .settings = settings_of(request),
+                            .settings = settings_of(request, result->profile, run),
                             .notices.lock = PTHREAD_MUTEX_INITIALIZER,
                             .is_paused = request->is_paused && request->only_count};
     struct error *error = supervise(request, &server, &child, channel, result);

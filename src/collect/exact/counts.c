@@ -4,7 +4,7 @@ static void request_record(const struct engine_record *record, struct places *pl
     if (record->object != ENGINE_ANONYMOUS_OBJECT)
         for_each_address (address, record)
             places_request(places, record->object, address);
-    if (record_is_edge(record) && record->target_object != ENGINE_ANONYMOUS_OBJECT)
+    if ((record_is_edge(record) || record_is_jump(record)) && record->target_object != ENGINE_ANONYMOUS_OBJECT)
         places_request(places, record->target_object, record->target);
 }
 
@@ -34,7 +34,7 @@ void counts_request_new_places(struct image *image, struct places *places) {
 void counts_request_places(const struct account *account, struct places *places) {
     array_for_each (thread, &account->threads)
         array_for_each (stretch, &thread->stretches)
-            array_for_each (amount, &stretch->amounts)
+            array_for_each (amount, &stretch->amounts.list)
                 request_record(amount->record, places);
 }
 
@@ -43,25 +43,50 @@ static location_id locate(struct places *places, struct generated_code *generate
     return location ?: generated_code_locate(generated, address);
 }
 
-void counts_add(const amount_list *amounts, struct places *places, struct generated_code *generated,
+static void add_instructions(const struct engine_record *record, const int64_t *values, struct places *places,
+                             struct generated_code *generated, struct tally *tally) {
+    struct cost_walk walk = cost_walk_of(record, values, &generated->image->events), again = walk;
+    for_each_address (address, record) {
+        location_id location = locate(places, generated, record->object, address);
+        cost_walk_add(&walk, 1, sums_row(&tally->self, location));
+        cost_walk_add(&again, -1, sums_row(&tally->below, generated->profile->locations.items[location].function));
+    }
+}
+
+static void add_edge(const struct engine_record *record, const int64_t *values, struct places *places,
+                     struct generated_code *generated, struct tally *tally) {
+    uint32_t width = generated->image->events.count;
+    location_id target = locate(places, generated, record->target_object, record->target);
+    bool is_named = record->target_object == ENGINE_ANONYMOUS_OBJECT && generated_code_is_named(generated, target);
+    const int64_t *costs = values + 1 + (is_named ? width : 0);
+    add_costs(sums_row(&tally->below, generated->profile->locations.items[target].function), costs, width);
+    if (record->kind != ENGINE_RECORD_CALL)
+        return;
+    int64_t *call =
+        edges_row(&tally->edges[EDGE_CALL], locate(places, generated, record->object, record->address), target);
+    add_costs(call, costs, width);
+    call[width] += values[0];
+}
+
+static void add_jump(const struct engine_record *record, const int64_t *values, struct places *places,
+                     struct generated_code *generated, struct tally *tally) {
+    location_id site = locate(places, generated, record->object, record->address);
+    location_id target = locate(places, generated, record->target_object, record->target);
+    int64_t *jump =
+        edges_row(&tally->edges[record->kind == ENGINE_RECORD_BRANCH ? EDGE_BRANCH : EDGE_JUMP], site, target);
+    jump[JUMP_TAKEN] += values[0] - values[1];
+    jump[JUMP_UNTAKEN] += values[1];
+}
+
+void counts_add(const struct amounts *amounts, struct places *places, struct generated_code *generated,
                 struct tally *tally) {
-    const struct profile *profile = generated->profile;
-    array_for_each (amount, amounts) {
-        const struct engine_record *record = amount->record;
-        if (!record_is_edge(record)) {
-            for_each_address (address, record) {
-                location_id location = locate(places, generated, record->object, address);
-                sums_add(&tally->self, location, amount->count);
-                sums_add(&tally->below, profile->locations.items[location].function, -amount->count);
-            }
-            continue;
-        }
-        location_id target = locate(places, generated, record->target_object, record->target);
-        bool is_named = record->target_object == ENGINE_ANONYMOUS_OBJECT && generated_code_is_named(generated, target);
-        int64_t cost = is_named ? amount->generated_cost : amount->cost;
-        sums_add(&tally->below, profile->locations.items[target].function, cost);
-        if (record->kind == ENGINE_RECORD_CALL)
-            tally_add_call(tally, locate(places, generated, record->object, record->address), target, amount->count,
-                           cost);
+    array_for_each (amount, &amounts->list) {
+        const int64_t *values = amount_values(amounts, amount);
+        if (record_is_edge(amount->record))
+            add_edge(amount->record, values, places, generated, tally);
+        else if (record_is_jump(amount->record))
+            add_jump(amount->record, values, places, generated, tally);
+        else
+            add_instructions(amount->record, values, places, generated, tally);
     }
 }

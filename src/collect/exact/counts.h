@@ -11,5 +11,5 @@ void counts_request_new_places(struct image *image, struct places *places);
 void counts_request_places(const struct account *account, struct places *places);
 
 /* The places must have been resolved. */
-void counts_add(const amount_list *amounts, struct places *places, struct generated_code *generated,
+void counts_add(const struct amounts *amounts, struct places *places, struct generated_code *generated,
                 struct tally *tally);

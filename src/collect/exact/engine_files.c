@@ -57,13 +57,13 @@ struct error *check_engine_limits(void) {
                             engine_log_size(ENGINE_LEAST_CAPACITY) / 1024 + 1);
 }
 
-uint64_t choose_engine_capacity(uint64_t memory_limit) {
+uint64_t choose_engine_capacity(uint64_t memory_limit, bool simulates) {
     /* Most of a limited address space is left to the program, and to its threads' counters. */
     enum { ADDRESS_SPACE_SHARE = 8 };
     struct rlimit own;
     getrlimit(RLIMIT_AS, &own);
     memory_limit = own.rlim_cur < memory_limit ? own.rlim_cur : memory_limit;
-    uint64_t capacity = ENGINE_FULL_CAPACITY;
+    uint64_t capacity = simulates ? ENGINE_SIMULATING_CAPACITY : ENGINE_FULL_CAPACITY;
     while (capacity > ENGINE_LEAST_CAPACITY &&
            (capacity * ENGINE_BYTES_PER_CAPACITY > memory_limit / ADDRESS_SPACE_SHARE ||
             engine_log_size(capacity) > file_size_limit()))

@@ -11,8 +11,11 @@
 enum { MOST_REPEATED_ROWS = 500000 };
 
 void harvest_init(struct harvest *harvest, struct profile *profile, run_id run, struct catalog *catalog,
-                  pid_t first_pid) {
-    *harvest = (struct harvest){.ledger = {profile, .run = run}, .first_pid = (uint32_t)first_pid};
+                  pid_t first_pid, const struct event_set *events) {
+    *harvest = (struct harvest){.ledger = {profile, .run = run}, .first_pid = (uint32_t)first_pid, .events = *events};
+    tally_init(&harvest->part, events->count);
+    tally_init(&harvest->whole, events->count);
+    tally_init(&harvest->ledger.others, events->count);
     places_init(&harvest->places, profile, catalog);
 }
 
@@ -48,13 +51,24 @@ static thread_id add_thread(struct ledger *ledger, process_id process, const str
 /* The engine keeps a running total beside the counters, so the two check each other. */
 static void check_thread(struct harvest *harvest, const struct image *image, const struct thread_account *thread) {
     const struct engine_thread_header *header = &thread->header;
-    if (!header->is_settled)
+    if (!header->is_settled) {
         harvest->killed_threads += !image->log->shared->has_ended;
-    else if (header->total != ENGINE_TOTAL_BIAS + thread->instructions)
-        profile_warn(harvest->ledger.profile,
-                     "the counters of thread %d add up to %" PRId64 " instructions, but its running total is %" PRId64
+        return;
+    }
+    struct profile *profile = harvest->ledger.profile;
+    for (uint32_t column = 0; column < harvest->events.count; column++) {
+        enum engine_event event = harvest->events.events[column];
+        int64_t total = (int64_t)((uint64_t)(column ? header->totals[event] : header->total) - ENGINE_TOTAL_BIAS);
+        /* A thread may be killed while it books the time of a system call. */
+        if (total == thread->totals[column] || event == ENGINE_SYSTEM_CALL_TIME)
+            continue;
+        profile_warn(profile,
+                     "the counters of thread %d add up to %" PRId64 " %s, but its running total is %" PRId64
                      ": the program wrote over the engine's memory, or tacho has a fault",
-                     header->tid, thread->instructions, (int64_t)((uint64_t)header->total - ENGINE_TOTAL_BIAS));
+                     header->tid, thread->totals[column],
+                     column ? profile_text(profile, profile->events.items[column].name) : "instructions", total);
+        return;
+    }
 }
 
 static void write_thread(struct harvest *harvest, struct ledger *ledger, const stretch_list *stretches,
@@ -175,7 +189,7 @@ struct profile *harvest_draft(struct harvest *harvest, struct image *const *imag
     places_resolve(&harvest->places);
     struct ledger draft = harvest->ledger;
     draft.profile = profile_copy(draft.profile);
-    draft.others = (struct tally){0};
+    tally_init(&draft.others, harvest->events.count);
     tally_add_all(&draft.others, &harvest->ledger.others);
     for (size_t i = 0; i < count; i++) {
         write_account(harvest, &draft, &accounts[i]);

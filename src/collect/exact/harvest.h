@@ -18,6 +18,7 @@ struct ledger {
 struct harvest {
     struct ledger ledger;
     uint32_t first_pid;
+    struct event_set events;
     struct places places;
     struct tally part, whole; /* empty between threads */
     uint32_t killed_threads;
@@ -25,7 +26,7 @@ struct harvest {
 };
 
 void harvest_init(struct harvest *harvest, struct profile *profile, run_id run, struct catalog *catalog,
-                  pid_t first_pid);
+                  pid_t first_pid, const struct event_set *events);
 void harvest_deinit(struct harvest *harvest);
 
 /* Resolves the names of what a running image has executed so far, so that little is left for the end. */

@@ -1,5 +1,7 @@
 #include "collect/exact/image.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "resolve/perf_map.h"
 
@@ -7,13 +9,13 @@ struct image_thread {
     struct counter_file file;
     stretch_list stretches;
     /* Where the counters stood at the last boundary. */
-    amount_list amounts;
+    struct amounts amounts;
     struct kernel_entries entries;
 };
 
 static void stretches_deinit(stretch_list *stretches) {
     array_for_each (stretch, stretches)
-        array_deinit(&stretch->amounts);
+        amounts_deinit(&stretch->amounts);
     array_deinit(stretches);
 }
 
@@ -32,7 +34,7 @@ void image_destroy(struct image *image) {
     array_for_each (thread, &image->threads) {
         counter_file_deinit(&thread->file);
         stretches_deinit(&thread->stretches);
-        array_deinit(&thread->amounts);
+        amounts_deinit(&thread->amounts);
     }
     array_deinit(&image->threads);
     if (image->perf_map)
@@ -60,21 +62,23 @@ bool image_thread(struct image *image, size_t index, struct counter_file *file) 
     return exists;
 }
 
-static void add_stretch(stretch_list *stretches, part_id part, amount_list amounts) {
-    if (amounts.count)
+static void add_stretch(stretch_list *stretches, part_id part, struct amounts amounts) {
+    if (amounts.list.count)
         array_push(stretches, (struct stretch){part, amounts});
+    else
+        amounts_deinit(&amounts);
 }
 
 /* What came since the last boundary joins the open part, unless the image is paused. */
 static void draw_boundary(struct image *image) {
     array_for_each (thread, &image->threads) {
-        struct reading reading = reading_take(image->log, &thread->file);
+        struct reading reading = reading_take(image->log, &thread->file, &image->events);
         struct kernel_entries entries = kernel_entries_of(thread->file.header);
         if (!image->is_paused) {
             add_stretch(&thread->stretches, OPEN_PART, amounts_since(&reading.amounts, &thread->amounts));
             kernel_entries_add(&image->entries.open, &entries, &thread->entries);
         }
-        array_deinit(&thread->amounts);
+        amounts_deinit(&thread->amounts);
         thread->amounts = reading.amounts;
         thread->entries = entries;
         image->is_blurred |= reading.is_blurred;
@@ -103,7 +107,7 @@ void image_zero(struct image *image) {
     draw_boundary(image);
     array_for_each (thread, &image->threads)
         for (size_t first = first_open(&thread->stretches); thread->stretches.count > first;)
-            array_deinit(&thread->stretches.items[--thread->stretches.count].amounts);
+            amounts_deinit(&thread->stretches.items[--thread->stretches.count].amounts);
     image->entries.open = (struct kernel_entries){0};
     pthread_mutex_unlock(&image->lock);
 }
@@ -129,17 +133,22 @@ static void add_thread_account(struct account *account, const struct image_threa
     if (!added.header.thread_count)
         return;
     array_for_each (stretch, &thread->stretches) {
-        add_stretch(&added.stretches, stretch->part, amounts_since(&stretch->amounts, &(amount_list){0}));
+        add_stretch(&added.stretches, stretch->part, amounts_since(&stretch->amounts, &(struct amounts){0}));
         account->has_dumps |= stretch->part != OPEN_PART;
     }
-    struct reading reading = reading_take(image->log, &thread->file);
-    added.instructions = reading.instructions;
+    struct reading reading = reading_take(image->log, &thread->file, &image->events);
+    memcpy(added.totals, reading.totals, sizeof added.totals);
     if (!image->is_paused) {
-        add_stretch(&added.stretches, OPEN_PART, amounts_since(&reading.amounts, &thread->amounts));
+        if (thread->amounts.list.count) {
+            add_stretch(&added.stretches, OPEN_PART, amounts_since(&reading.amounts, &thread->amounts));
+        } else {
+            add_stretch(&added.stretches, OPEN_PART, reading.amounts);
+            reading.amounts = (struct amounts){0};
+        }
         struct kernel_entries entries = kernel_entries_of(&added.header);
         kernel_entries_add(&account->entries.open, &entries, &thread->entries);
     }
-    array_deinit(&reading.amounts);
+    amounts_deinit(&reading.amounts);
     array_push(&account->threads, added);
 }
 

@@ -13,7 +13,7 @@ enum { OPEN_PART = 0 };
 
 struct stretch {
     part_id part;
-    amount_list amounts;
+    struct amounts amounts;
 };
 
 /* In the order of time. */
@@ -22,6 +22,7 @@ typedef ARRAY(struct stretch) stretch_list;
 struct image {
     struct code_log *log;
     char *command;
+    struct event_set events;
     pthread_mutex_t lock;
     ARRAY(struct image_thread) threads;
     struct kernel_account entries;
@@ -35,7 +36,7 @@ struct image {
 
 struct thread_account {
     struct engine_thread_header header;
-    int64_t instructions; /* since it began, whatever has been discarded */
+    int64_t totals[ENGINE_EVENTS]; /* by column, since it began, whatever has been discarded */
     stretch_list stretches;
 };
 

@@ -10,6 +10,7 @@ static const struct facts {
 } fact_tables[] = {
     {TABLE_SELVES, offsetof(struct self_cost, part)},
     {TABLE_CALLS, offsetof(struct call, part)},
+    {TABLE_JUMPS, offsetof(struct jump, part)},
     {TABLE_TOTALS, offsetof(struct function_total, part)},
 };
 
@@ -39,12 +40,12 @@ void parts_discard_open(struct profile *profile) {
             if (!*part_of(profile, facts, row))
                 continue;
             memmove(table_row(table, profile, kept), table_row(table, profile, row), table->row_size);
-            for (event_id event = 0; event < profile->events.count; event++)
+            for (event_id event = 0; costs && event < profile->events.count; event++)
                 costs->by_event[event].items[kept] = costs->by_event[event].items[row];
             kept++;
         }
         table_rows(table, profile)->count = kept;
-        for (event_id event = 0; event < profile->events.count; event++)
+        for (event_id event = 0; costs && event < profile->events.count; event++)
             costs->by_event[event].count = kept;
     }
 }

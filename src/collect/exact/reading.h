@@ -4,36 +4,34 @@
 #include "base/array.h"
 #include "collect/exact/code_log.h"
 #include "collect/exact/counter_file.h"
+#include "collect/exact/records.h"
 
 struct amount {
     const struct engine_record *record;
-    uint64_t index; /* of the record */
-    int64_t count;
-    int64_t cost, generated_cost; /* with an open call's cost so far */
+    uint64_t index : 25; /* of the record */
+    uint64_t value_count : 7;
+    uint64_t first_value : 32;
 };
 
-/* In the order of the log, without those that are all zeros. */
-typedef ARRAY(struct amount) amount_list;
+/* In the order of the log, without those that are all zeros. Costs include an open call's so far. The program can
+ * change a record after it was read, so there is room for RECORD_MOST_VALUES from each amount's first. */
+struct amounts {
+    ARRAY(struct amount) list;
+    ARRAY(int64_t) values;
+};
 
 struct reading {
-    amount_list amounts;
-    int64_t instructions;
-    bool is_blurred; /* the thread moved on while it was read */
+    struct amounts amounts;
+    int64_t totals[ENGINE_EVENTS]; /* by column */
+    bool is_blurred;               /* the thread moved on while it was read */
 };
 
-struct reading reading_take(const struct code_log *log, const struct counter_file *file);
+struct reading reading_take(const struct code_log *log, const struct counter_file *file,
+                            const struct event_set *events);
 
-amount_list amounts_since(const amount_list *now, const amount_list *before);
+struct amounts amounts_since(const struct amounts *now, const struct amounts *before);
+void amounts_deinit(struct amounts *amounts);
 
-static inline bool record_is_edge(const struct engine_record *record) {
-    return record->kind == ENGINE_RECORD_CALL || record->kind == ENGINE_RECORD_ROOT;
+static inline int64_t *amount_values(const struct amounts *amounts, const struct amount *amount) {
+    return amounts->values.items + amount->first_value;
 }
-
-/* A record that is not a span stands for one instruction. */
-static inline uint64_t record_lengths(const struct engine_record *record) {
-    return record->kind == ENGINE_RECORD_SPAN ? record->lengths : 1;
-}
-
-#define for_each_address(at, record)                                                   \
-    for (uint64_t at = (record)->address, lengths_ = record_lengths(record); lengths_; \
-         (at) += lengths_ & 15, lengths_ >>= 4)

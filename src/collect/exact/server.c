@@ -31,7 +31,8 @@ static struct error *answer_start(struct server *server, struct connection *conn
                                   const struct engine_request *request, struct answer *answer) {
     if (!server->scribe && (server->failure = begin_profile(server)))
         return NULL;
-    answer->reply.value = choose_engine_capacity(request->value);
+    answer->reply.value =
+        choose_engine_capacity(request->value, server->settings.events & (ENGINE_CACHE_EVENTS | ENGINE_BRANCH_EVENTS));
     TRY(image_create(NULL, request->text, answer->reply.value, &answer->fds[0], &connection->image));
     steering_adopt(server, connection->image);
     scribe_watch(server->scribe, connection->image);

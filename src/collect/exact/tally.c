@@ -1,127 +1,142 @@
 #include "collect/exact/tally.h"
 
+#include "engine/events.h"
 #include "profile/builder.h"
 
-struct call_ends {
-    location_id site, target;
-};
-
-static void sums_deinit(struct sums *sums) {
-    array_deinit(&sums->by_id);
-    array_deinit(&sums->touched);
-}
-
-static int64_t sums_get(const struct sums *sums, uint32_t id) {
-    return id < sums->by_id.count ? sums->by_id.items[id].value : 0;
-}
-
-static void sums_clear(struct sums *sums) {
-    array_for_each (id, &sums->touched)
-        sums->by_id.items[*id] = (struct sum){0};
-    sums->touched.count = 0;
-}
-
-static void sums_forget_zeros(struct sums *sums) {
-    size_t kept = 0;
-    array_for_each (id, &sums->touched)
-        if ((sums->by_id.items[*id].is_touched = sums->by_id.items[*id].value != 0))
-            sums->touched.items[kept++] = *id;
-    sums->touched.count = kept;
-}
-
-static void for_each_sums(struct tally *tally, void (*action)(struct sums *)) {
-    action(&tally->self);
-    action(&tally->below);
-    action(&tally->call_counts);
-    action(&tally->call_costs);
+void tally_init(struct tally *tally, uint32_t event_count) {
+    *tally = (struct tally){.self.width = event_count,
+                            .below.width = event_count,
+                            .edges = {[EDGE_CALL].sums.width = event_count + 1,
+                                      [EDGE_JUMP].sums.width = JUMP_WIDTH,
+                                      [EDGE_BRANCH].sums.width = JUMP_WIDTH}};
 }
 
 void tally_deinit(struct tally *tally) {
-    for_each_sums(tally, sums_deinit);
-    map_deinit(&tally->calls_by_ends);
-    array_deinit(&tally->calls);
+    sums_deinit(&tally->self);
+    sums_deinit(&tally->below);
+    for (int kind = 0; kind < EDGE_KINDS; kind++)
+        edges_deinit(&tally->edges[kind]);
 }
 
 void tally_clear(struct tally *tally) {
-    for_each_sums(tally, sums_clear);
-    map_deinit(&tally->calls_by_ends);
-    tally->calls.count = 0;
-}
-
-static uint32_t call_index(struct tally *tally, struct call_ends ends) {
-    uint32_t index =
-        map_get_or_set(&tally->calls_by_ends, map_pair_key(ends.site, ends.target), (uint32_t)tally->calls.count);
-    if (index == tally->calls.count)
-        array_push(&tally->calls, ends);
-    return index;
-}
-
-void tally_add_call(struct tally *tally, location_id site, location_id target, int64_t count, int64_t cost) {
-    uint32_t index = call_index(tally, (struct call_ends){site, target});
-    sums_add(&tally->call_counts, index, count);
-    sums_add(&tally->call_costs, index, cost);
+    sums_clear(&tally->self);
+    sums_clear(&tally->below);
+    for (int kind = 0; kind < EDGE_KINDS; kind++)
+        edges_clear(&tally->edges[kind]);
 }
 
 void tally_add_all(struct tally *tally, const struct tally *other) {
-    array_for_each (id, &other->self.touched)
-        sums_add(&tally->self, *id, sums_get(&other->self, *id));
-    array_for_each (id, &other->below.touched)
-        sums_add(&tally->below, *id, sums_get(&other->below, *id));
-    for (uint32_t index = 0; index < other->calls.count; index++)
-        tally_add_call(tally, other->calls.items[index].site, other->calls.items[index].target,
-                       sums_get(&other->call_counts, index), sums_get(&other->call_costs, index));
+    sums_add_all(&tally->self, &other->self);
+    sums_add_all(&tally->below, &other->below);
+    for (int kind = 0; kind < EDGE_KINDS; kind++)
+        edges_add_all(&tally->edges[kind], &other->edges[kind]);
 }
 
-/* The two sums may be the same. */
-static int64_t take(struct sums *sums, uint32_t id, struct sums *whole, uint32_t id_in_whole, int64_t most) {
-    int64_t value = sums_get(sums, id), left = sums_get(whole, id_in_whole);
-    value = value < left ? value : left;
-    value = value < most ? value : most;
-    if (value <= 0)
-        return 0;
-    sums->by_id.items[id].value -= value;
-    if (whole != sums)
-        whole->by_id.items[id_in_whole].value -= value;
-    return value;
+/* The rows of one thread in one part. */
+struct share {
+    struct tally *tally, *whole; /* the same for the last part */
+    struct profile *profile;
+    thread_id thread;
+    part_id part;
+    struct sums own;                 /* the self cost that each function has been given */
+    int64_t most[ENGINE_EVENTS + 1]; /* that a function or a call may have */
+};
+
+static int64_t least(int64_t left, int64_t right) {
+    return left < right ? left : right;
+}
+
+/* The two rows may be the same. Returns whether anything was taken. */
+static inline bool take(int64_t *row, int64_t *left, const int64_t *most, uint32_t width, int64_t *taken) {
+    int64_t bits = 0;
+    for (uint32_t column = 0; column < width; column++) {
+        int64_t value = least(least(row[column], left[column]), most[column]);
+        bits |= taken[column] = value > 0 ? value : 0;
+        int64_t remainder = row[column] - taken[column];
+        left[column] -= taken[column];
+        row[column] = remainder;
+    }
+    return bits;
+}
+
+static void write_selves(struct share *share) {
+    struct sums *self = &share->tally->self;
+    for (size_t row = 0; row < self->ids.count; row++) {
+        location_id location = self->ids.items[row];
+        int64_t costs[ENGINE_EVENTS];
+        if (!take(sums_at(self, row), sums_row(&share->whole->self, location), share->most, self->width, costs))
+            continue;
+        profile_add_self_cost(share->profile, (struct self_cost){share->thread, share->part, location}, costs);
+        add_costs(sums_row(&share->own, share->profile->locations.items[location].function), costs, self->width);
+    }
+}
+
+static void limit_to_total(struct share *share) {
+    for (uint32_t column = 0; column < share->own.width; column++)
+        share->most[column] = 0;
+    for (size_t row = 0; row < share->own.ids.count; row++)
+        add_costs(share->most, sums_at(&share->own, row), share->own.width);
+}
+
+static void write_totals(struct share *share) {
+    struct sums *below = &share->tally->below, *own = &share->own;
+    for (size_t row = 0; row < below->ids.count; row++) {
+        function_id function = below->ids.items[row];
+        int64_t *total = sums_row(own, function), room[ENGINE_EVENTS], costs[ENGINE_EVENTS];
+        for (uint32_t column = 0; column < own->width; column++)
+            room[column] = share->most[column] - total[column];
+        take(sums_at(below, row), sums_row(&share->whole->below, function), room, own->width, costs);
+        add_costs(total, costs, own->width);
+    }
+    for (size_t row = 0; row < own->ids.count; row++)
+        if (has_costs(sums_at(own, row), own->width))
+            profile_add_function_total(share->profile,
+                                       (struct function_total){share->thread, share->part, own->ids.items[row]},
+                                       sums_at(own, row));
+}
+
+static void write_edges(struct share *share, enum edge_kind kind) {
+    static const int64_t no_limit[JUMP_WIDTH] = {INT64_MAX, INT64_MAX};
+    struct edges *edges = &share->tally->edges[kind], *whole = &share->whole->edges[kind];
+    uint32_t width = edges->sums.width;
+    for (size_t row = 0; row < edges->sums.ids.count; row++) {
+        struct edge_ends ends = edges->ends.items[edges->sums.ids.items[row]];
+        int64_t *values = sums_at(&edges->sums, row), taken[ENGINE_EVENTS + 1];
+        int64_t *left = whole == edges ? values : edges_row(whole, ends.site, ends.target);
+        if (!take(values, left, kind == EDGE_CALL ? share->most : no_limit, width, taken))
+            continue;
+        if (kind == EDGE_CALL)
+            profile_add_call(share->profile,
+                             (struct call){taken[width - 1], share->thread, share->part, ends.site, ends.target},
+                             taken);
+        else
+            profile_add_jump(share->profile,
+                             (struct jump){taken[JUMP_TAKEN] + taken[JUMP_UNTAKEN], taken[JUMP_TAKEN], share->thread,
+                                           share->part, ends.site, ends.target, kind == EDGE_BRANCH});
+    }
 }
 
 static void write_rows(struct tally *tally, struct tally *whole, bool is_trimmed, struct profile *profile,
                        thread_id thread, part_id part) {
-    CLEANUP(sums_deinit) struct sums own = {0};
-    int64_t total = 0;
-    array_for_each (location, &tally->self.touched) {
-        int64_t cost = take(&tally->self, *location, &whole->self, *location, INT64_MAX);
-        if (!cost)
-            continue;
-        profile_add_self_cost(profile, (struct self_cost){thread, part, *location}, &cost);
-        sums_add(&own, profile->locations.items[*location].function, cost);
-        total += cost;
-    }
-    int64_t most = is_trimmed ? total : INT64_MAX;
-    array_for_each (function, &tally->below.touched)
-        sums_add(&own, *function,
-                 take(&tally->below, *function, &whole->below, *function, most - sums_get(&own, *function)));
-    array_for_each (function, &own.touched) {
-        int64_t cost = sums_get(&own, *function);
-        if (cost)
-            profile_add_function_total(profile, (struct function_total){thread, part, *function}, &cost);
-    }
-    array_for_each (index, &tally->call_costs.touched)
-        sums_add(&tally->call_counts, *index, 0);
-    array_for_each (index, &tally->call_counts.touched) {
-        struct call_ends ends = tally->calls.items[*index];
-        uint32_t in_whole = whole == tally ? *index : call_index(whole, ends);
-        int64_t count = take(&tally->call_counts, *index, &whole->call_counts, in_whole, INT64_MAX);
-        int64_t cost = take(&tally->call_costs, *index, &whole->call_costs, in_whole, most);
-        if (count || cost)
-            profile_add_call(profile, (struct call){count, thread, part, ends.site, ends.target}, &cost);
-    }
+    struct share share = {tally, whole, profile, thread, part, .own.width = tally->self.width};
+    for (size_t column = 0; column < LENGTH_OF(share.most); column++)
+        share.most[column] = INT64_MAX;
+    write_selves(&share);
+    if (is_trimmed)
+        limit_to_total(&share);
+    write_totals(&share);
+    for (int kind = 0; kind < EDGE_KINDS; kind++)
+        write_edges(&share, kind);
+    sums_deinit(&share.own);
 }
 
 void tally_write_share(struct tally *tally, struct tally *whole, struct profile *profile, thread_id thread,
                        part_id part) {
     write_rows(tally, whole, true, profile, thread, part);
-    for_each_sums(tally, sums_forget_zeros);
+    sums_forget_zeros(&tally->self);
+    sums_forget_zeros(&tally->below);
+    for (int kind = 0; kind < EDGE_KINDS; kind++)
+        sums_forget_zeros(&tally->edges[kind].sums);
 }
 
 void tally_write_rest(struct tally *tally, bool follows_shares, struct profile *profile, thread_id thread,
