@@ -71,8 +71,19 @@ void cost_columns_append(struct cost_columns *costs, event_id event, size_t row,
 
 void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
                           const int64_t *costs) {
+    for (event_id event = 0, count = (event_id)profile->events.count; event < count; event++) {
+        __auto_type column = &columns->by_event[event];
+        if (column->count == row && row < column->capacity && costs[event] != ABSENT)
+            column->items[column->count++] = costs[event];
+        else
+            cost_columns_append(columns, event, row, costs[event]);
+    }
+}
+
+void profile_reserve_selves(struct profile *profile, size_t more) {
+    array_reserve(&profile->selves, profile->selves.count + more);
     for (event_id event = 0; event < profile->events.count; event++)
-        cost_columns_append(columns, event, row, costs[event]);
+        array_reserve(&profile->self_costs.by_event[event], profile->selves.count + more);
 }
 
 void profile_add_call(struct profile *profile, struct call call, const int64_t *costs) {

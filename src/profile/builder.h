@@ -39,6 +39,9 @@ void cost_columns_append(struct cost_columns *costs, event_id event, size_t row,
 void profile_append_costs(const struct profile *profile, struct cost_columns *columns, size_t row,
                           const int64_t *costs);
 
+/* Growing many large columns step by step would copy each, and touch twice the memory. */
+void profile_reserve_selves(struct profile *profile, size_t more);
+
 static inline void profile_add_self_cost(struct profile *profile, struct self_cost self, const int64_t *costs) {
     profile_append_costs(profile, &profile->self_costs, array_push(&profile->selves, self), costs);
 }

@@ -145,9 +145,12 @@ static size_t encode_column(struct column column, const char *row, size_t row_si
 
 static size_t encode_costs(const struct cost_columns *costs, event_id event, size_t first, size_t count,
                            int64_t *differences) {
+    /* Local, since the compiler must assume that writing a difference may change the column. */
+    const int64_t *values = costs->by_event[event].items + first;
+    size_t present = costs->by_event[event].count - first;
     uint64_t previous = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = cost_at(costs, event, first + i);
+        uint64_t value = i < present ? values[i] : ABSENT;
         differences[i] = (int64_t)(value - previous);
         previous = value;
     }

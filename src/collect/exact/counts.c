@@ -1,6 +1,13 @@
 #include "collect/exact/counts.h"
 
-static void request_record(const struct engine_record *record, struct places *places) {
+static void request_record(struct image *image, const struct engine_record *record, uint64_t index,
+                           struct places *places) {
+    if (index / 64 >= image->requested_records.count)
+        array_resize(&image->requested_records, index / 64 + 1);
+    uint64_t *bits = &image->requested_records.items[index / 64], bit = UINT64_C(1) << index % 64;
+    if (*bits & bit)
+        return;
+    *bits |= bit;
     if (record->object != ENGINE_ANONYMOUS_OBJECT)
         for_each_address (address, record)
             places_request(places, record->object, address);
@@ -26,7 +33,7 @@ void counts_request_new_places(struct image *image, struct places *places) {
             if (record->kind == ENGINE_RECORD_SPAN && record->object == ENGINE_ANONYMOUS_OBJECT)
                 generated_code_expect(image);
             if (has_counted(&file, record->counter))
-                request_record(record, places);
+                request_record(image, record, index, places);
         }
     }
 }
@@ -35,7 +42,7 @@ void counts_request_places(const struct account *account, struct places *places)
     array_for_each (thread, &account->threads)
         array_for_each (stretch, &thread->stretches)
             array_for_each (amount, &stretch->amounts.list)
-                request_record(amount->record, places);
+                request_record(account->image, amount->record, amount->index, places);
 }
 
 static location_id locate(struct places *places, struct generated_code *generated, uint32_t object, uint64_t address) {

@@ -37,6 +37,7 @@ void image_destroy(struct image *image) {
         amounts_deinit(&thread->amounts);
     }
     array_deinit(&image->threads);
+    array_deinit(&image->requested_records);
     if (image->perf_map)
         perf_map_destroy(image->perf_map);
     code_log_release(image->log);

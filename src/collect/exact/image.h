@@ -31,6 +31,7 @@ struct image {
 
     /* The scribe's own. */
     uint64_t records_seen;
+    ARRAY(uint64_t) requested_records; /* a bit for each whose places have been requested */
     struct perf_map *perf_map;
 };
 

@@ -6,7 +6,8 @@
 #define REQUESTED UINT32_MAX
 
 struct object_places {
-    struct map pages_by_number;
+    ARRAY(uint32_t) low_pages;  /* an index plus 1, by number */
+    struct map pages_by_number; /* the rest */
     ARRAY(location_id *) pages;
     ARRAY(uint64_t) requested;
 };
@@ -20,6 +21,7 @@ void places_deinit(struct places *places) {
         array_for_each (page, &object->pages)
             free(*page);
         array_deinit(&object->pages);
+        array_deinit(&object->low_pages);
         array_deinit(&object->requested);
         map_deinit(&object->pages_by_number);
     }
@@ -36,9 +38,23 @@ static struct object_places *places_of(struct places *places, uint32_t object) {
     return &places->objects.items[object];
 }
 
+/* A new page gets the next index. */
+static uint32_t page_index(struct object_places *object, uint64_t number) {
+    /* Nearly all code lies this low in its object, and an array misses the cache far less than a map. */
+    enum { LOW_PAGES = (128 << 20) / PLACES_PER_PAGE };
+    uint32_t next = (uint32_t)object->pages.count;
+    if (number >= LOW_PAGES)
+        return map_get_or_set(&object->pages_by_number, number, next);
+    if (number >= object->low_pages.count)
+        array_resize(&object->low_pages, number + 1);
+    uint32_t *page = &object->low_pages.items[number];
+    *page = *page ?: next + 1;
+    return *page - 1;
+}
+
 static void turn_to_page(struct places *places, uint32_t id, uint64_t number) {
     struct object_places *object = places_of(places, id);
-    uint32_t index = map_get_or_set(&object->pages_by_number, number, (uint32_t)object->pages.count);
+    uint32_t index = page_index(object, number);
     if (index == object->pages.count)
         array_push(&object->pages, must_calloc(PLACES_PER_PAGE, sizeof(location_id)));
     places->last_object = id;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "collect/exact/sums.h"
 
 /* A private copy of consecutive counters. */
 struct window {
@@ -41,10 +42,7 @@ static int64_t *next_values(struct amounts *amounts) {
 
 static bool keep_unless_zero(struct amounts *amounts, const struct engine_record *record, uint64_t index,
                              uint32_t value_count) {
-    int64_t bits = 0;
-    for (uint32_t i = 0; i < value_count; i++)
-        bits |= amounts->values.items[amounts->values.count + i];
-    if (!bits)
+    if (!has_costs(amounts->values.items + amounts->values.count, value_count))
         return false;
     array_push(&amounts->list, (struct amount){record, index, value_count, amounts->values.count});
     amounts->values.count += value_count;

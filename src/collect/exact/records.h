@@ -36,12 +36,15 @@ static inline uint64_t record_traits(const struct engine_record *record, const s
     return record->traits & for_all_instructions(events->traits);
 }
 
+/* How many of the instructions have the trait. The product gathers a bit of each byte in the highest. */
+static inline uint32_t count_trait(uint64_t traits, uint8_t trait) {
+    return (uint32_t)((traits / trait & for_all_instructions(1)) * for_all_instructions(1) >> 56);
+}
+
 static inline uint32_t miss_counter_count(uint64_t traits) {
-    if (!traits)
-        return 0;
-    uint64_t pairs = traits & for_all_instructions(ENGINE_FETCHES | ENGINE_READS | ENGINE_WRITES);
-    uint64_t singles = traits & for_all_instructions(ENGINE_BRANCHES | ENGINE_JUMPS_INDIRECTLY);
-    return (uint32_t)(2 * __builtin_popcountll(pairs) + __builtin_popcountll(singles));
+    return 2 * (count_trait(traits, ENGINE_FETCHES) + count_trait(traits, ENGINE_READS) +
+                count_trait(traits, ENGINE_WRITES)) +
+           count_trait(traits, ENGINE_BRANCHES) + count_trait(traits, ENGINE_JUMPS_INDIRECTLY);
 }
 
 /* Goes through the instructions of a span, an extra or an events record. */
@@ -68,7 +71,7 @@ static inline void cost_walk_add_misses(struct cost_walk *walk, enum engine_even
 }
 
 /* Adds the costs of the next instruction, times 1 or -1. */
-static inline void cost_walk_add(struct cost_walk *walk, int sign, int64_t *costs) {
+__attribute__((always_inline)) static inline void cost_walk_add(struct cost_walk *walk, int sign, int64_t *costs) {
     const uint8_t *columns = walk->events->columns;
     for (uint32_t column = 0; walk->has_vector && column < walk->events->count; column++)
         costs[column] += sign * walk->values[column];

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+/* Ids mostly rise one by one, and growing for each would be most of the work. */
+enum { GROWTH = 1024 };
+
 int64_t *sums_add_row(struct sums *sums, uint32_t id) {
-    /* Ids mostly rise one by one, and growing for each would be most of the work. */
-    enum { GROWTH = 1024 };
     if (id >= sums->rows_by_id.count)
         array_resize(&sums->rows_by_id, (size_t)id + GROWTH);
     size_t row = array_push(&sums->ids, id), end = (row + 1) * sums->width;
@@ -47,8 +48,14 @@ void sums_deinit(struct sums *sums) {
 }
 
 int64_t *edges_row(struct edges *edges, location_id site, location_id target) {
-    uint32_t id = map_get_or_set(&edges->ids_by_ends, map_pair_key(site, target), (uint32_t)edges->ends.count);
-    if (id == edges->ends.count)
+    if (site >= edges->first_by_site.count)
+        array_resize(&edges->first_by_site, (size_t)site + GROWTH);
+    uint32_t fresh = (uint32_t)edges->ends.count, *first = &edges->first_by_site.items[site];
+    *first = *first ?: fresh + 1;
+    uint32_t id = *first - 1;
+    if (id != fresh && edges->ends.items[id].target != target)
+        id = map_get_or_set(&edges->ids_by_ends, map_pair_key(site, target), fresh);
+    if (id == fresh)
         array_push(&edges->ends, (struct edge_ends){site, target});
     return sums_row(&edges->sums, id);
 }
@@ -63,11 +70,14 @@ void edges_add_all(struct edges *edges, const struct edges *other) {
 void edges_clear(struct edges *edges) {
     sums_clear(&edges->sums);
     map_deinit(&edges->ids_by_ends);
+    array_for_each (ends, &edges->ends)
+        edges->first_by_site.items[ends->site] = 0;
     edges->ends.count = 0;
 }
 
 void edges_deinit(struct edges *edges) {
     sums_deinit(&edges->sums);
     map_deinit(&edges->ids_by_ends);
+    array_deinit(&edges->first_by_site);
     array_deinit(&edges->ends);
 }

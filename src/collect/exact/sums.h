@@ -15,6 +15,8 @@ struct sums {
 /* By a pair of locations. The ids are the indexes of `ends`. */
 struct edges {
     struct sums sums;
+    /* Most sites have one target, and an array finds that far faster than the map finds the others. */
+    ARRAY(uint32_t) first_by_site; /* an id plus 1 */
     struct map ids_by_ends;
     ARRAY(struct edge_ends) ends;
 };
@@ -28,11 +30,15 @@ static inline void add_costs(int64_t *sum, const int64_t *costs, uint32_t width)
         sum[column] += costs[column];
 }
 
-static inline bool has_costs(const int64_t *costs, uint32_t width) {
+static inline int64_t bits_of_all(const int64_t *costs, uint32_t width) {
     int64_t bits = 0;
     for (uint32_t column = 0; column < width; column++)
         bits |= costs[column];
     return bits;
+}
+
+static inline bool has_costs(const int64_t *costs, uint32_t width) {
+    return bits_of_all(costs, width) != 0;
 }
 
 static inline int64_t *sums_at(const struct sums *sums, size_t row) {

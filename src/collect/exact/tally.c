@@ -59,12 +59,20 @@ static inline bool take(int64_t *row, int64_t *left, const int64_t *most, uint32
     return bits;
 }
 
+/* None is negative, and not all are zero. */
+static bool is_positive(const int64_t *costs, uint32_t width) {
+    return bits_of_all(costs, width) > 0;
+}
+
 static void write_selves(struct share *share) {
     struct sums *self = &share->tally->self;
+    profile_reserve_selves(share->profile, self->ids.count);
     for (size_t row = 0; row < self->ids.count; row++) {
         location_id location = self->ids.items[row];
-        int64_t costs[ENGINE_EVENTS];
-        if (!take(sums_at(self, row), sums_row(&share->whole->self, location), share->most, self->width, costs))
+        int64_t *values = sums_at(self, row), taken[ENGINE_EVENTS], *costs = taken;
+        if (share->whole == share->tally && is_positive(values, self->width))
+            costs = values;
+        else if (!take(values, sums_row(&share->whole->self, location), share->most, self->width, taken))
             continue;
         profile_add_self_cost(share->profile, (struct self_cost){share->thread, share->part, location}, costs);
         add_costs(sums_row(&share->own, share->profile->locations.items[location].function), costs, self->width);
