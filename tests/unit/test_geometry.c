@@ -22,3 +22,8 @@ TEST(an_option_overrides_one_fixed_cache_and_all_are_recorded) {
         assert_int_equal(cache->line, expected[i].line);
     }
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(an_option_overrides_one_fixed_cache_and_all_are_recorded)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -6,22 +6,22 @@ static const struct {
     const char *name, *description;
     uint8_t traits;
 } known_events[ENGINE_EVENTS] = {
-    [ENGINE_IR] = {"Ir", "instructions executed"},
+    [ENGINE_IR] = {"Ir", "instructions executed", 0},
     [ENGINE_DR] = {"Dr", "data reads", ENGINE_READS | ENGINE_READS_AGAIN},
     [ENGINE_DW] = {"Dw", "data writes", ENGINE_WRITES},
     [ENGINE_I1MR] = {"I1mr", "first-level instruction misses", ENGINE_FETCHES},
-    [ENGINE_D1MR] = {"D1mr", "first-level read misses"},
-    [ENGINE_D1MW] = {"D1mw", "first-level write misses"},
-    [ENGINE_ILMR] = {"ILmr", "last-level instruction misses"},
-    [ENGINE_DLMR] = {"DLmr", "last-level read misses"},
-    [ENGINE_DLMW] = {"DLmw", "last-level write misses"},
+    [ENGINE_D1MR] = {"D1mr", "first-level read misses", 0},
+    [ENGINE_D1MW] = {"D1mw", "first-level write misses", 0},
+    [ENGINE_ILMR] = {"ILmr", "last-level instruction misses", 0},
+    [ENGINE_DLMR] = {"DLmr", "last-level read misses", 0},
+    [ENGINE_DLMW] = {"DLmw", "last-level write misses", 0},
     [ENGINE_BC] = {"Bc", "conditional branches", ENGINE_BRANCHES},
-    [ENGINE_BCM] = {"Bcm", "mispredicted conditional branches"},
+    [ENGINE_BCM] = {"Bcm", "mispredicted conditional branches", 0},
     [ENGINE_BI] = {"Bi", "indirect branches", ENGINE_JUMPS_INDIRECTLY},
-    [ENGINE_BIM] = {"Bim", "mispredicted indirect branches"},
+    [ENGINE_BIM] = {"Bim", "mispredicted indirect branches", 0},
     [ENGINE_GE] = {"Ge", "bus locks", ENGINE_LOCKS},
-    [ENGINE_SYSTEM_CALL_COUNT] = {"sysCount", "system calls"},
-    [ENGINE_SYSTEM_CALL_TIME] = {"sysTime", "wall time in system calls"},
+    [ENGINE_SYSTEM_CALL_COUNT] = {"sysCount", "system calls", 0},
+    [ENGINE_SYSTEM_CALL_TIME] = {"sysTime", "wall time in system calls", 0},
 };
 
 struct event_set event_set_of(uint32_t bits) {

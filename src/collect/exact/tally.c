@@ -90,7 +90,7 @@ static void write_totals(struct share *share) {
     struct sums *below = &share->tally->below, *own = &share->own;
     for (size_t row = 0; row < below->ids.count; row++) {
         function_id function = below->ids.items[row];
-        int64_t *total = sums_row(own, function), room[ENGINE_EVENTS], costs[ENGINE_EVENTS];
+        int64_t *total = sums_row(own, function), room[ENGINE_EVENTS] = {0}, costs[ENGINE_EVENTS];
         for (uint32_t column = 0; column < own->width; column++)
             room[column] = share->most[column] - total[column];
         take(sums_at(below, row), sums_row(&share->whole->below, function), room, own->width, costs);
@@ -109,7 +109,7 @@ static void write_edges(struct share *share, enum edge_kind kind) {
     uint32_t width = edges->sums.width;
     for (size_t row = 0; row < edges->sums.ids.count; row++) {
         struct edge_ends ends = edges->ends.items[edges->sums.ids.items[row]];
-        int64_t *values = sums_at(&edges->sums, row), taken[ENGINE_EVENTS + 1];
+        int64_t *values = sums_at(&edges->sums, row), taken[ENGINE_EVENTS + 1] = {0};
         int64_t *left = whole == edges ? values : edges_row(whole, ends.site, ends.target);
         if (!take(values, left, kind == EDGE_CALL ? share->most : no_limit, width, taken))
             continue;
