@@ -87,6 +87,7 @@ static void add_access(struct shape *shape, const ZydisDecodedInstruction *in, c
         .size = (uint8_t)(operand->size && operand->size / 8 < LONGEST ? (operand->size + 7) / 8 : LONGEST),
         .segment = segment_of(in, &operand->mem),
         .is_write = is_write,
+        .adds_al = in->mnemonic == ZYDIS_MNEMONIC_XLAT,
     };
     /* A push writes below rsp, and a pop to memory has moved it by then. */
     if (is_on_stack && is_write)

@@ -19,6 +19,10 @@ struct address address_of_access(const struct instruction *instruction, unsigned
                                  ? address_of_operand(instruction)
                                  : (struct address){access.base, NO_REGISTER, 0, access.segment, is_short, 0};
     address.displacement += (uintptr_t)access.offset;
+    if (access.adds_al) {
+        address.index = RAX;
+        address.scale_bits = INDEX_IS_BYTE;
+    }
     return address;
 }
 
@@ -26,7 +30,9 @@ uintptr_t address_value(struct address address, const struct context *context) {
     uintptr_t sum = address.displacement;
     if (address.base != NO_REGISTER)
         sum += context->registers[address.base];
-    if (address.index != NO_REGISTER)
+    if (address.scale_bits == INDEX_IS_BYTE)
+        sum += (uint8_t)context->registers[address.index];
+    else if (address.index != NO_REGISTER)
         sum += context->registers[address.index] << address.scale_bits;
     return (address.is_short ? (uint32_t)sum : sum) + (address.segment == SEGMENT_FS   ? context->fs_base
                                                        : address.segment == SEGMENT_GS ? context->gs_base
@@ -57,6 +63,11 @@ void emit_address(struct emitter *e, enum reg destination, struct address addres
     } else {
         enum reg base = fetch(e, address.base, destination);
         enum reg index = fetch(e, address.index, is_stolen(address.base) ? R11 : destination);
+        if (address.scale_bits == INDEX_IS_BYTE) {
+            x86_zero_extend_byte(e, destination, index);
+            index = destination;
+            address.scale_bits = 0;
+        }
         x86_on_indexed(e, address.is_short ? DWORD : QWORD, X86_LEA, destination, base, index, address.scale_bits,
                        (int32_t)address.displacement);
     }

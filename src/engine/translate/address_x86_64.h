@@ -5,6 +5,9 @@
 #include "engine/context_x86_64.h"
 #include "engine/translate/decode_x86_64.h"
 
+/* In place of scale bits: only the low byte of the index is added. */
+enum { INDEX_IS_BYTE = 4 };
+
 /* segment + base + (index << scale_bits) + displacement */
 struct address {
     uint8_t base, index; /* either may be NO_REGISTER */

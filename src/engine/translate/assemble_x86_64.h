@@ -187,6 +187,15 @@ static inline void x86_move(struct emitter *e, enum reg to, enum reg from) {
     x86_on_register(e, QWORD, X86_LOAD, to, from);
 }
 
+/* movzx to, al (or cl, dl, bl) */
+static inline void x86_zero_extend_byte(struct emitter *e, enum reg to, enum reg from) {
+    enum { ESCAPE = 0x0f, MOVZX_BYTE = 0xb6 };
+    x86_rex(e, DWORD, to, from);
+    x86_byte(e, ESCAPE);
+    x86_byte(e, MOVZX_BYTE);
+    x86_byte(e, x86_fields(X86_MOD_REGISTER, to, from));
+}
+
 static inline void x86_immediate(struct emitter *e, int32_t value) {
     if (fits_8(value))
         x86_byte(e, (uint8_t)value);

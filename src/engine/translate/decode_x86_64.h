@@ -76,6 +76,7 @@ struct access {
     uint8_t size;
     uint8_t segment : 2;
     bool is_write : 1;
+    bool adds_al : 1; /* xlat */
 };
 
 enum { MOST_ACCESSES = 2 };

@@ -160,7 +160,7 @@ static void load_most_recent_line(void) {
 
 static bool is_plain(struct address address) {
     return !address.segment && !address.is_short && !address_uses_stolen(address) &&
-           fits_32((int64_t)address.displacement);
+           address.scale_bits != INDEX_IS_BYTE && fits_32((int64_t)address.displacement);
 }
 
 static void emit_check(struct address address, unsigned size) {
