@@ -1,7 +1,7 @@
-"""A reader of the callgrind format that shares nothing with tacho. It reads the first event only."""
+"""A reader of the callgrind format that shares nothing with tacho. A cost is of the first event unless named."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 
@@ -11,6 +11,10 @@ class CallgrindFile:
         self.self_cost = Counter()  # function: cost
         self.calls = Counter()  # (caller, callee): count
         self.call_cost = Counter()  # (caller, callee): inclusive cost
+        self.events_at = defaultdict(Counter)  # address: self cost by event
+        self.events_of = defaultdict(Counter)  # function: self cost by event
+        self.jumps = Counter()  # (site, target): times taken
+        self.branches = Counter()  # site of a conditional jump: times executed
         self._names = {}
         self._read(Path(path).read_text(errors="surrogateescape").splitlines())
 
@@ -27,11 +31,18 @@ class CallgrindFile:
 
     def _read(self, lines):
         context, address, positions, pending_calls = {}, 0, None, None
+        events, jump = [], None
         for line in lines:
             key, _, value = line.partition("=")
             if line.startswith("positions:"):
                 positions = line.split()[1:]
                 assert positions[0] == "instr", "the file has no instruction addresses"
+            elif line.startswith("events:"):
+                events = line.split()[1:]
+            elif key in ("jump", "jcnd"):
+                counts, target = value.split()[:2]
+                taken, _, executed = counts.partition("/")
+                jump = self._position(target, address), int(taken), int(executed or 0)
             elif key in ("ob", "cob", "fn", "cfn"):
                 context[key] = self._name(key[-2:], value)
             elif key == "calls":
@@ -40,7 +51,14 @@ class CallgrindFile:
                 fields = line.split()
                 cost = int(fields[len(positions)]) if len(fields) > len(positions) else 0
                 address = self._position(fields[0], address)
-                if pending_calls is None:
+                if jump:
+                    self.jumps[address, jump[0]] += jump[1]
+                    self.branches[address] += jump[2]
+                    jump = None
+                elif pending_calls is None:
+                    costs = dict(zip(events, map(int, fields[len(positions) :]), strict=False))
+                    self.events_at[address].update(costs)
+                    self.events_of[context["fn"]].update(costs)
                     self.by_address[Path(context.get("ob", "")).name, address] += cost
                     self.self_cost[context["fn"]] += cost
                 else:

@@ -21,6 +21,8 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("seeds")))
+    if "slow_seed" in metafunc.fixturenames:
+        metafunc.parametrize("slow_seed", range(metafunc.config.getoption("seeds") // 2))
 
 
 def pytest_sessionstart():

@@ -73,15 +73,15 @@ class Profile:
         return CallgrindFile(self.export()).instructions_of(program)
 
 
-def count(*command, **options):
+def count(*command, flags=(), **options):
     """Profiles a command, after a native run that it must match in output and status."""
     native = run(*command, **options)
-    profile = count_only(*command, **options)
+    profile = count_only(*command, flags=flags, **options)
     assert profile.process.stdout == native.stdout
     return profile
 
 
-def count_only(*command, **options):
+def count_only(*command, flags=(), **options):
     """For commands whose output differs from run to run."""
     path = Path(f"{next(serial_numbers)}.tacho").absolute()
-    return Profile(path, tacho("count", "-q", "-o", path, "--", *command, **options))
+    return Profile(path, tacho("count", "-q", *flags, "-o", path, "--", *command, **options))

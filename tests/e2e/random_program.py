@@ -24,6 +24,7 @@ FUNCTIONS = 6
 PROGRAM = """\
 #include "program.inc"
 FUNCTION(_start)
+        {prologue}
         cmpq $1, (%rsp); je 1f
         mov $13, %eax; mov $14, %edi; lea action(%rip), %rsi; xor %edx, %edx; mov $8, %r10d; syscall
         mov $38, %eax; xor %edi, %edi; lea timer(%rip), %rsi; syscall
@@ -61,10 +62,13 @@ hash:   .quad 0
 rounds: .long {rounds}
 fuel:   .long 0
 memory: .skip 4096
+{data}
 """
 
 
 class Generator:
+    prologue = data = ""
+
     def __init__(self, seed):
         self.rng = random.Random(seed)
         self.labels = 0
@@ -176,16 +180,20 @@ class Generator:
         ending = "nop" if falls_through else self.rng.choice(["", "call fold; "]) + "ret"
         return f"FUNCTION(f{index})\n{self.block(0)}\n{self.transfer('jmp')}\n{ending}\nEND(f{index})\n"
 
+    def program(self, rounds):
+        return PROGRAM.format(
+            prologue=self.prologue,
+            initial_values="; ".join(f"movabs ${self.rng.getrandbits(63)}, {names[0]}" for names in REGISTERS),
+            calls="; ".join(f"call f{index}; call fold" for index in range(FUNCTIONS)),
+            mixing="; ".join(f"rol $7, %rax; add {names[0]}, %rax" for names in REGISTERS[1:]),
+            functions="\n".join(self.function(index) for index in range(FUNCTIONS)),
+            rounds=rounds,
+            data=self.data,
+        )
+
 
 def random_program(seed, rounds=4):
-    generator = Generator(seed)
-    return PROGRAM.format(
-        initial_values="; ".join(f"movabs ${generator.rng.getrandbits(63)}, {names[0]}" for names in REGISTERS),
-        calls="; ".join(f"call f{index}; call fold" for index in range(FUNCTIONS)),
-        mixing="; ".join(f"rol $7, %rax; add {names[0]}, %rax" for names in REGISTERS[1:]),
-        functions="\n".join(generator.function(index) for index in range(FUNCTIONS)),
-        rounds=rounds,
-    )
+    return Generator(seed).program(rounds)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ class Step(NamedTuple):
     stack_pointer: int
     executions: int
     kind: str
+    state: str  # the registers before it, as the stepper wrote them
 
 
 class Frame(NamedTuple):
@@ -25,9 +26,9 @@ class Trace:
     def __init__(self, stepper, program, *arguments):
         self.program = program
         self.stdout = run(stepper, "trace", program, *arguments).stdout
-        rows = [line.split() for line in Path("trace").read_text().splitlines()]
+        rows = [line.split(maxsplit=4) for line in Path("trace").read_text().splitlines()]
         bias = int(rows[0][0], 16) - entry_point(program)
-        self.steps = [Step(int(pc, 16) - bias, int(sp, 16), int(times), kind) for pc, sp, times, kind in rows]
+        self.steps = [Step(int(pc, 16) - bias, int(sp, 16), int(times), *rest) for pc, sp, times, *rest in rows]
 
     def instructions(self):
         """Executions by address, with those of PLT stubs given to the instruction that entered the stub."""
@@ -39,16 +40,20 @@ class Trace:
             counts[site] += step.executions
         return dict(counts)
 
-    def call_graph(self):
-        """Inclusive costs, and calls and cost by edge, for a program whose returns all match their calls."""
+    def call_graph(self, costs=None):
+        """Inclusive costs, and calls and cost by edge, for a program whose returns all match their calls.
+
+        A step costs its executions, unless a cost is given for each.
+        """
+        costs = costs or [step.executions for step in self.steps]
         owner = {address: name for name, addresses in functions(self.program).items() for address in addresses}
         inclusive, calls, cost = Counter(), Counter(), Counter()
         stack = [Frame(owner[self.steps[0].address], float("inf"), None)]
-        for step, following in zip(self.steps, [*self.steps[1:], None], strict=True):
+        for step, spent, following in zip(self.steps, costs, [*self.steps[1:], None], strict=True):
             for function in {frame.function for frame in stack}:
-                inclusive[function] += step.executions
+                inclusive[function] += spent
             for frame in stack:
-                cost[frame.edge] += step.executions
+                cost[frame.edge] += spent
             if not following:
                 break
             caller, callee = edge = owner[step.address], owner[following.address]

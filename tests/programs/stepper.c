@@ -1,22 +1,25 @@
 /* An oracle that shares nothing with tacho: it single-steps a single-threaded program from its entry point to its
- * exit, and writes a line for each step: address, stack pointer before it, executions, and call, ret or other.
+ * exit, and writes a line for each step: address, stack pointer before it, executions, and call, ret or other. Then
+ * come the flags, fs's base and the 16 registers before the step, and for a gather the 16 ymm registers.
  * Usage: stepper TRACE PROGRAM [ARGUMENT...]; the status is the program's. */
 #include <elf.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "scenario.h"
 
-enum { ZERO_FLAG = 0x40, REPNE = 0xf2, REPE = 0xf3, INT3 = 0xcc };
+enum { ZERO_FLAG = 0x40, REPNE = 0xf2, REPE = 0xf3, INT3 = 0xcc, VEX3 = 0xc4 };
 
 struct instruction {
     unsigned char repeat; /* REPE, REPNE or 0 */
     unsigned char opcode;
     unsigned char modrm;
+    bool gathers;
 };
 
 static pid_t child;
@@ -33,6 +36,7 @@ static struct instruction instruction_at(unsigned long address) {
         unsigned long word = ptrace(PTRACE_PEEKTEXT, child, address, NULL);
         instruction.opcode = word & 0xff;
         instruction.modrm = word >> 8 & 0xff;
+        instruction.gathers = instruction.opcode == VEX3 && (word >> 8 & 0x1f) == 2 && (word >> 24 & 0xfc) == 0x90;
         if (!is_prefix(instruction.opcode))
             return instruction;
         if (instruction.opcode == REPE || instruction.opcode == REPNE)
@@ -56,6 +60,31 @@ static unsigned long executions_of(struct instruction instruction, const struct 
         return 1;
     bool would_go_on = moves || ((after->eflags & ZERO_FLAG) != 0) == (instruction.repeat == REPE);
     return before->rcx - after->rcx + (after->rcx == 0 && would_go_on);
+}
+
+static void write_registers(FILE *trace, const struct user_regs_struct *r) {
+    unsigned long long values[] = {r->eflags, r->fs_base, r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp, r->rsi,
+                                   r->rdi,    r->r8,      r->r9,  r->r10, r->r11, r->r12, r->r13, r->r14, r->r15};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        fprintf(trace, " %llx", values[i]);
+}
+
+struct vectors {
+    unsigned char xsave[832];
+};
+
+static void read_vectors(struct vectors *vectors) {
+    struct iovec area = {vectors->xsave, sizeof vectors->xsave};
+    CHECK(ptrace(PTRACE_GETREGSET, child, NT_X86_XSTATE, &area) == 0);
+}
+
+static void write_vectors(FILE *trace, const struct vectors *vectors) {
+    enum { LOW_HALVES = 160, HIGH_HALVES = 576 };
+    for (int number = 0; number < 16; number++) {
+        fputc(' ', trace);
+        for (int byte = 31; byte >= 0; byte--)
+            fprintf(trace, "%02x", vectors->xsave[(byte < 16 ? LOW_HALVES : HIGH_HALVES) + 16 * number + byte % 16]);
+    }
 }
 
 /* False once the program has ended. */
@@ -110,9 +139,16 @@ int main(int argc, char **argv) {
     for (bool alive = true; alive;) {
         struct user_regs_struct before = registers;
         struct instruction instruction = instruction_at(before.rip);
+        struct vectors vectors;
+        if (instruction.gathers)
+            read_vectors(&vectors);
         alive = resume(PTRACE_SINGLESTEP, &registers);
-        fprintf(trace, "%llx %llx %lu %s\n", before.rip, before.rsp, executions_of(instruction, &before, &registers),
+        fprintf(trace, "%llx %llx %lu %s", before.rip, before.rsp, executions_of(instruction, &before, &registers),
                 kind_of(instruction));
+        write_registers(trace, &before);
+        if (instruction.gathers)
+            write_vectors(trace, &vectors);
+        fputc('\n', trace);
     }
     CHECK(fclose(trace) == 0);
     return WEXITSTATUS(child_status);
