@@ -54,7 +54,8 @@ static void add_dimensions(struct profile *profile) {
                                                        .file = random_string(profile)});
     profile_intern_inline_frame(
         profile, (struct inline_frame){ANY(functions), random_string(profile), random_word(), ANY(inline_frames)});
-    profile_add_cache(profile, (struct cache){random_word(), ANY(runs), random_string(profile), 8, 64});
+    profile_add_cache(profile, (struct cache){UINT64_C(1) << 32, (run_id)profile->runs.count - 1,
+                                              profile_string(profile, "LL"), 8, 64});
     profile_add_usage(profile, ANY(runs), "peak", (int64_t)random_word(), "bytes");
     profile_warn(profile, "doubt %u", random_below(3));
 }

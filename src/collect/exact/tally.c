@@ -1,5 +1,7 @@
 #include "collect/exact/tally.h"
 
+#include <string.h>
+
 #include "engine/events.h"
 #include "profile/builder.h"
 
@@ -31,6 +33,8 @@ void tally_add_all(struct tally *tally, const struct tally *other) {
     for (int kind = 0; kind < EDGE_KINDS; kind++)
         edges_add_all(&tally->edges[kind], &other->edges[kind]);
 }
+
+static const int64_t no_limit[ENGINE_EVENTS + 1] = {[0 ... ENGINE_EVENTS] = INT64_MAX};
 
 /* The rows of one thread in one part. */
 struct share {
@@ -67,12 +71,13 @@ static bool is_positive(const int64_t *costs, uint32_t width) {
 static void write_selves(struct share *share) {
     struct sums *self = &share->tally->self;
     profile_reserve_selves(share->profile, self->ids.count);
+    int64_t taken[ENGINE_EVENTS] = {0};
     for (size_t row = 0; row < self->ids.count; row++) {
         location_id location = self->ids.items[row];
-        int64_t *values = sums_at(self, row), taken[ENGINE_EVENTS], *costs = taken;
+        int64_t *values = sums_at(self, row), *costs = taken;
         if (share->whole == share->tally && is_positive(values, self->width))
             costs = values;
-        else if (!take(values, sums_row(&share->whole->self, location), share->most, self->width, taken))
+        else if (!take(values, sums_row(&share->whole->self, location), no_limit, self->width, taken))
             continue;
         profile_add_self_cost(share->profile, (struct self_cost){share->thread, share->part, location}, costs);
         add_costs(sums_row(&share->own, share->profile->locations.items[location].function), costs, self->width);
@@ -90,7 +95,7 @@ static void write_totals(struct share *share) {
     struct sums *below = &share->tally->below, *own = &share->own;
     for (size_t row = 0; row < below->ids.count; row++) {
         function_id function = below->ids.items[row];
-        int64_t *total = sums_row(own, function), room[ENGINE_EVENTS] = {0}, costs[ENGINE_EVENTS];
+        int64_t *total = sums_row(own, function), room[ENGINE_EVENTS] = {0}, costs[ENGINE_EVENTS] = {0};
         for (uint32_t column = 0; column < own->width; column++)
             room[column] = share->most[column] - total[column];
         take(sums_at(below, row), sums_row(&share->whole->below, function), room, own->width, costs);
@@ -104,7 +109,6 @@ static void write_totals(struct share *share) {
 }
 
 static void write_edges(struct share *share, enum edge_kind kind) {
-    static const int64_t no_limit[JUMP_WIDTH] = {INT64_MAX, INT64_MAX};
     struct edges *edges = &share->tally->edges[kind], *whole = &share->whole->edges[kind];
     uint32_t width = edges->sums.width;
     for (size_t row = 0; row < edges->sums.ids.count; row++) {
@@ -127,8 +131,7 @@ static void write_edges(struct share *share, enum edge_kind kind) {
 static void write_rows(struct tally *tally, struct tally *whole, bool is_trimmed, struct profile *profile,
                        thread_id thread, part_id part) {
     struct share share = {tally, whole, profile, thread, part, .own.width = tally->self.width};
-    for (size_t column = 0; column < LENGTH_OF(share.most); column++)
-        share.most[column] = INT64_MAX;
+    memcpy(share.most, no_limit, sizeof share.most);
     write_selves(&share);
     if (is_trimmed)
         limit_to_total(&share);
