@@ -1,8 +1,8 @@
 /* The machine state of one of the program's threads, and the switches between the code cache and the engine's C.
  *
- * In the cache, gs points at the context, r11 is the thread's running instruction total and r10 is scratch. The
- * program's own r10 and r11 are always in the context. The engine is built without vector registers, so the program's
- * stay in place. */
+ * In the cache, gs points at the context, r11 is the thread's running instruction total (or its caches' clock) and r10
+ * is scratch. The program's own r10 and r11 are always in the context. The engine is built without vector registers, so
+ * the program's stay in place. */
 #pragma once
 
 #define CONTEXT_RFLAGS 128
@@ -37,7 +37,6 @@ struct context {
     struct frame *shadow_top;
     uint64_t saved_flags;      /* as lahf and seto leave them in ax */
     uint64_t spill;            /* a register that a sequence has borrowed */
-    int64_t uncounted;         /* the part of the total that passed while nothing was counted */
     uint64_t fs_base, gs_base; /* the program's */
     struct thread *thread;
 };

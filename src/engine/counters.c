@@ -115,18 +115,13 @@ uint32_t counters_of_instruction(struct code_id place) {
 
 void counters_add(struct thread *thread, uint32_t counters, enum engine_event event, int64_t amount) {
     thread_counters(thread)[counters + event] += amount;
-    *(event == ENGINE_IR ? &thread->context.total : &thread_header(thread)->totals[event]) += amount;
+    *thread_total(thread, event) += amount;
 }
 
 void counters_adjust(struct thread *thread, struct code_id place, unsigned traits, int64_t executions) {
     if (!mode_counts(thread_mode(thread)))
         return;
     uint32_t counters = counters_of_instruction(place);
-    /* The total is also the clock of fetches, which must not go back. */
-    if (executions < 0 && (run_settings.events & ENGINE_CACHE_EVENTS)) {
-        thread->context.total -= executions;
-        thread->context.uncounted -= executions;
-    }
     for (enum engine_event event = ENGINE_IR; event < ENGINE_EVENTS; event++)
         counters_add(thread, counters, event,
                      executions * (event == ENGINE_IR ? 1 : engine_trait_weight(traits, event)));

@@ -31,6 +31,15 @@ static inline uint32_t counter_for_other(void) {
     return counters_for_other(1);
 }
 
+/* Simulated caches take r11 for their clock, and the instruction total joins the others. */
+static inline bool is_total_a_clock(void) {
+    return run_settings.events & ENGINE_CACHE_EVENTS;
+}
+
+static inline int64_t *thread_total(struct thread *thread, enum engine_event event) {
+    return event == ENGINE_IR && !is_total_a_clock() ? &thread->context.total : &thread_header(thread)->totals[event];
+}
+
 /* How many events are on, and so how many counters a cost takes. */
 static inline uint32_t counters_per_cost(void) {
     uint32_t count = 1;

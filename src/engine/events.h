@@ -65,7 +65,7 @@ static inline int engine_trait_weight(unsigned traits, enum engine_event event) 
 
 enum engine_cache { ENGINE_I1, ENGINE_D1, ENGINE_LL, ENGINE_CACHES };
 
-/* The line is a power of two. So is the number of sets, except in LL; and I1 has two or more. */
+/* The line is a power of two. So is the number of sets, except in LL. */
 struct engine_geometry {
     uint32_t sets, ways, line;
 };

@@ -99,7 +99,7 @@ struct thread *thread_create(size_t stack_size) {
         start_counting(thread, ask_for_counter_file());
     thread->is_free = false;
     thread->context = (struct context){
-        .total = thread_header(thread)->total,
+        .total = is_total_a_clock() ? 0 : thread_header(thread)->total,
         .engine_stack = (uintptr_t)thread,
         .exit = EXIT_NONE,
         .shadow_top = thread->shadow_base,
@@ -138,7 +138,7 @@ void thread_begin(struct thread *thread) {
 
 void thread_set_settled(struct thread *thread, bool is_settled) {
     struct engine_thread_header *header = thread_header(thread);
-    header->total = thread_total(thread, ENGINE_IR);
+    header->total = *thread_total(thread, ENGINE_IR);
     __atomic_store_n(&header->is_settled, is_settled, __ATOMIC_RELEASE);
 }
 
@@ -174,11 +174,7 @@ void thread_survive_fork(struct thread *thread, int counter_file) {
     thread->next = NULL;
     threads_started = 0;
     start_counting(thread, counter_file);
-    /* The caches stay warm, so their clock must go on. */
-    if (counts_events(ENGINE_CACHE_EVENTS))
-        thread->context.uncounted = thread->context.total - ENGINE_TOTAL_BIAS;
-    else
-        thread->context.total = ENGINE_TOTAL_BIAS;
+    *thread_total(thread, ENGINE_IR) = ENGINE_TOTAL_BIAS;
     introduce(thread);
     shadow_stack_reopen(thread);
 }

@@ -91,11 +91,6 @@ static inline struct engine_thread_header *thread_header(struct thread *thread) 
     return (struct engine_thread_header *)thread_counters(thread);
 }
 
-static inline int64_t thread_total(struct thread *thread, enum engine_event event) {
-    return event == ENGINE_IR ? thread->context.total - thread->context.uncounted
-                              : thread_header(thread)->totals[event];
-}
-
 /* Gives the starting engine a process, and enough of a thread to send messages and make system calls. */
 void thread_bootstrap(void);
 

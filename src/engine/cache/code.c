@@ -1,5 +1,6 @@
 #include "engine/cache/code.h"
 
+#include "engine/counters.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
@@ -27,7 +28,8 @@ void code_init(uint64_t capacity) {
     base = memory + (-(uintptr_t)memory & (HUGE_PAGE_BYTES - 1));
     hot_end = base + hot_size;
     cold_end = hot_end + cold_size;
-    LINUX(SYS_madvise, base, hot_size, MADV_HUGEPAGE);
+    /* The cold code of a simulation runs at every miss. */
+    LINUX(SYS_madvise, base, hot_size + (run_settings.events ? cold_size : 0), MADV_HUGEPAGE);
     hot_code.at = base + 64; /* the offset 0 means none */
     cold_code.at = hot_end;
 

@@ -22,7 +22,7 @@ static int32_t *activations(struct thread *thread, uint32_t function) {
 
 static void book_totals(struct thread *thread, uint32_t cost, int sign) {
     for (uint32_t events = run_settings.events | 1 << ENGINE_IR; events; events &= events - 1)
-        thread_counters(thread)[cost++] += sign * thread_total(thread, (enum engine_event)__builtin_ctz(events));
+        thread_counters(thread)[cost++] += sign * *thread_total(thread, (enum engine_event)__builtin_ctz(events));
 }
 
 static void open_edge(struct thread *thread, const struct edge *edge) {

@@ -1,6 +1,5 @@
 #include "engine/simulate/caches.h"
 
-/* A call would make the functions that keep registers save them all. */
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE uintptr_t last_byte(uintptr_t address, uint32_t access) {
@@ -10,15 +9,15 @@ INLINE uintptr_t last_byte(uintptr_t address, uint32_t access) {
 INLINE bool misses_last_level(struct thread *thread, uintptr_t line) {
     const struct engine_geometry *geometry = &run_settings.caches[ENGINE_LL];
     size_t set = geometry->sets & (geometry->sets - 1) ? line % geometry->sets : line & (geometry->sets - 1);
-    uintptr_t *way = (uintptr_t *)simulation_part(thread, simulation.last_level_sets) + set * geometry->ways;
-    uintptr_t *end = way + geometry->ways, newer = line;
-    do {
+    uintptr_t *way = (uintptr_t *)simulation_part(thread, simulation.last_level_ways) + set, newer = line;
+    size_t stride = simulation.last_level_stride;
+    for (uint32_t left = geometry->ways; left; left--, way += stride) {
         uintptr_t older = *way;
         *way = newer;
         if (older == line)
             return false;
         newer = older;
-    } while (newer && ++way < end);
+    }
     return true;
 }
 
@@ -40,67 +39,88 @@ INLINE void pass_on(struct thread *thread, uintptr_t address, uint32_t access, e
     }
 }
 
-INLINE enum engine_event data_event(uint32_t access) {
-    return access & ACCESS_WRITES ? ENGINE_D1MW : ENGINE_D1MR;
-}
-
-void caches_miss(uintptr_t address, uint32_t access) {
-    pass_on(current_thread(), address, access, data_event(access));
-}
-
-static bool misses_data(struct thread *thread, uintptr_t line) {
-    uintptr_t newer = -line;
-    for (uint32_t way = 0; way < run_settings.caches[ENGINE_D1].ways; way++) {
-        uintptr_t *place = simulation_part(thread, data_way_offset(way) + (line & data_set_mask())), older = *place;
-        *place = newer;
-        if (older == -line)
-            return false;
-        newer = older;
+/* With the way in the low bits of its time, this takes no branch. */
+INLINE size_t oldest_way(const int64_t *times, size_t ways) {
+    uint64_t scale = ways <= 8 ? 8 : ENGINE_MOST_WAYS, oldest = (uint64_t)times[0] * scale;
+#pragma GCC unroll 16
+    for (size_t way = 1; way < ways; way++) {
+        uint64_t key = (uint64_t)times[way] * scale + way;
+        oldest = key < oldest ? key : oldest;
     }
-    return true;
+    return oldest % scale;
 }
 
-bool caches_access(uintptr_t address, uint32_t access) {
+INLINE size_t find_way(const uintptr_t *lines, size_t ways, uintptr_t line) {
+#pragma GCC unroll 16
+    for (size_t way = 0; way < ways; way++)
+        if (__builtin_expect(lines[way] == line, false))
+            return way;
+    return ways;
+}
+
+INLINE bool misses_data(struct thread *thread, uintptr_t number, int64_t time, size_t ways) {
+    unsigned bits = simulation.line_bits[ENGINE_D1];
+    uint64_t *index = simulation_part(thread, simulation.data_index), mask = simulation.data_index_size - 1;
+    int64_t *times = simulation_part(thread, simulation.times[ENGINE_D1]);
+    uintptr_t *lines = simulation_part(thread, simulation.lines[ENGINE_D1]);
+    size_t slot = (index[number & mask] + (number << bits)) >> bits >> 1;
+    if (slot <= mask / 4) {
+        times[slot] = time;
+        return false;
+    }
+    size_t first = (number & (run_settings.caches[ENGINE_D1].sets - 1)) * ways;
+    size_t way = find_way(&lines[first], ways, number);
+    slot = first + (way < ways ? way : oldest_way(&times[first], ways));
+    index[lines[slot] & mask] = DATA_INDEX_EMPTY;
+    index[number & mask] = (2 * slot - number) << bits;
+    lines[slot] = number;
+    times[slot] = time;
+    return way == ways;
+}
+
+INLINE bool access_data(uintptr_t address, int64_t time, uint32_t access, size_t ways) {
     struct thread *thread = current_thread();
-    uintptr_t mask = -(uintptr_t)run_settings.caches[ENGINE_D1].line, last = last_byte(address, access) & mask;
-    bool has_missed = misses_data(thread, address & mask);
-    if (last != (address & mask))
-        has_missed |= misses_data(thread, last);
+    uintptr_t first = address >> simulation.line_bits[ENGINE_D1];
+    uintptr_t last = last_byte(address, access) >> simulation.line_bits[ENGINE_D1];
+    bool has_missed = misses_data(thread, first, time - 1, ways);
+    if (last != first)
+        has_missed |= misses_data(thread, last, time, ways);
     if (has_missed)
-        caches_miss(address, access);
+        pass_on(thread, address, access, access & ACCESS_WRITES ? ENGINE_D1MW : ENGINE_D1MR);
     return has_missed;
 }
 
-void caches_access_two_lines(uintptr_t address, uint32_t access) {
-    caches_access(address, access);
+/* The usual associativities get unrolled searches. */
+bool caches_access(uintptr_t address, int64_t time, uint32_t access) {
+    size_t ways = run_settings.caches[ENGINE_D1].ways;
+    return ways == 8    ? access_data(address, time, access, 8)
+           : ways == 12 ? access_data(address, time, access, 12)
+                        : access_data(address, time, access, ways);
 }
 
-/* An empty way holds line 0, which is never fetched, and so is the oldest. */
-INLINE bool misses_instructions(struct thread *thread, uintptr_t address, uint32_t line, int64_t time) {
+INLINE bool misses_code(struct thread *thread, uintptr_t address, uint32_t number, int64_t time) {
     const struct engine_geometry *geometry = &run_settings.caches[ENGINE_I1];
-    int64_t *times = simulation_part(thread, simulation.fetch_times);
-    bool is_absent = !times[line];
-    times[line] = time;
-    if (!is_absent)
+    uint32_t *code_slots = simulation_part(thread, simulation.code_slots);
+    if (code_slots[number]) {
+        *(int64_t *)simulation_part(thread, code_slots[number]) = time;
         return false;
-    size_t set = address >> simulation.line_bits[ENGINE_I1] & (geometry->sets - 1);
-    uint32_t *ways = (uint32_t *)simulation_part(thread, simulation.fetch_sets) + set * geometry->ways;
-    /* With the way in the low bits of its line's age, finding the oldest takes no branch. */
-    uint64_t oldest = 0;
-    for (uint32_t way = 0; way < geometry->ways; way++) {
-        uint64_t key = (uint64_t)~times[ways[way]] * ENGINE_MOST_WAYS + way;
-        oldest = key > oldest ? key : oldest;
     }
-    times[ways[oldest % ENGINE_MOST_WAYS]] = 0;
-    ways[oldest % ENGINE_MOST_WAYS] = line;
+    int64_t *times = simulation_part(thread, simulation.times[ENGINE_I1]);
+    uintptr_t *lines = simulation_part(thread, simulation.lines[ENGINE_I1]);
+    size_t slot = (address >> simulation.line_bits[ENGINE_I1] & (geometry->sets - 1)) * geometry->ways;
+    slot += geometry->ways == 8 ? oldest_way(&times[slot], 8) : oldest_way(&times[slot], geometry->ways);
+    code_slots[lines[slot]] = 0;
+    code_slots[number] = (uint32_t)(simulation.times[ENGINE_I1] + slot * sizeof *times);
+    lines[slot] = number;
+    times[slot] = time;
     return true;
 }
 
-void caches_fetch(uintptr_t address, uint32_t access, uint32_t line, uint32_t second_line, int64_t time) {
+void caches_fetch(uintptr_t address, int64_t time, uint32_t access, uint32_t line, uint32_t second_line) {
     struct thread *thread = current_thread();
-    bool has_missed = misses_instructions(thread, address, line, time);
+    bool has_missed = misses_code(thread, address, line, time - 1);
     if (second_line)
-        has_missed |= misses_instructions(thread, last_byte(address, access), second_line, time);
+        has_missed |= misses_code(thread, last_byte(address, access), second_line, time);
     if (has_missed)
         pass_on(thread, address, access, ENGINE_I1MR);
 }

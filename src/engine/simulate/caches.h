@@ -1,9 +1,7 @@
-/* The caches' slow paths. Translated code handles hits itself, and calls these with no register saved. */
+/* The caches' slow paths. Translated code handles hits itself. */
 #pragma once
 
 #include "engine/simulate/state.h"
-
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 
 /* An access in one word, for code to push: its size, whether it writes, and the first of its two miss counters, which
  * is 0 if misses are not counted. */
@@ -13,13 +11,11 @@ static inline uint32_t access_word(unsigned size, bool is_write, uint32_t counte
     return (size - 1) | (is_write ? ACCESS_WRITES : 0) | counter << ACCESS_COUNTER_SHIFT;
 }
 
+/* Each call may use its time and the one before, one for each line. */
+enum { TICKS_PER_CALL = 2 };
+
 /* Returns whether D1 missed. */
-bool caches_access(uintptr_t address, uint32_t access);
-KEEPS_REGISTERS void caches_access_two_lines(uintptr_t address, uint32_t access);
+bool caches_access(uintptr_t address, int64_t time, uint32_t access);
 
-/* The rest of an access that D1 has missed and taken in. */
-KEEPS_REGISTERS void caches_miss(uintptr_t address, uint32_t access);
-
-/* An instruction's fetch. The second line is 0 unless it lies across two. */
-KEEPS_REGISTERS void caches_fetch(uintptr_t address, uint32_t access, uint32_t line, uint32_t second_line,
-                                  int64_t time);
+/* An instruction's fetch, with the numbers of its lines. The second is 0 unless it lies across two. */
+void caches_fetch(uintptr_t address, int64_t time, uint32_t access, uint32_t line, uint32_t second_line);

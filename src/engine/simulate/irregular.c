@@ -35,7 +35,8 @@ static void count(struct thread *thread, const struct irregular *irregular, enum
 static bool touch(struct thread *thread, const struct irregular *irregular, struct access access, uintptr_t address) {
     int64_t *totals = thread_header(thread)->totals, *counters = thread_counters(thread);
     uint32_t word = access_word(access.size, access.is_write, irregular->counters ? ENGINE_SPARE_COUNTERS : 0);
-    if (!caches_access(address, word))
+    thread->context.total += TICKS_PER_CALL;
+    if (!caches_access(address, thread->context.total, word))
         return false;
     /* An instruction's counters are in the order of the events, where the two misses are not neighbours. */
     for (unsigned level = 0; level < 2; level++) {

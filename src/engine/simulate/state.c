@@ -28,11 +28,19 @@ static void lay_out_caches(void) {
         if (caches[cache].line < simulation.longest_access)
             simulation.longest_access = caches[cache].line;
     }
-    simulation.data_sets = simulation.end;
-    take(data_way_offset(caches[ENGINE_D1].ways - 1) - simulation.data_sets + data_set_mask() + sizeof(uintptr_t));
-    simulation.fetch_sets = take(sizeof(uint32_t) * caches[ENGINE_I1].sets * caches[ENGINE_I1].ways);
-    simulation.fetch_times = take(sizeof(int64_t) * most_code_lines());
-    simulation.last_level_sets = take(sizeof(uintptr_t) * caches[ENGINE_LL].sets * caches[ENGINE_LL].ways);
+    for (int cache = ENGINE_I1; cache <= ENGINE_D1; cache++) {
+        simulation.times[cache] = take(sizeof(int64_t) * caches[cache].sets * caches[cache].ways);
+        simulation.lines[cache] = take(sizeof(uintptr_t) * caches[cache].sets * caches[cache].ways);
+    }
+    enum { ENTRIES_PER_SLOT = 8 };
+    simulation.data_index_size = caches[ENGINE_D1].sets * ENTRIES_PER_SLOT;
+    while (simulation.data_index_size < caches[ENGINE_D1].sets * caches[ENGINE_D1].ways * ENTRIES_PER_SLOT)
+        simulation.data_index_size *= 2;
+    simulation.data_index = take(sizeof(uint64_t) * simulation.data_index_size);
+    /* The padding keeps a set's ways from competing in the real cache. */
+    simulation.last_level_stride = caches[ENGINE_LL].sets + (caches[ENGINE_LL].sets >= 64 ? 24 : 0);
+    simulation.last_level_ways = take(sizeof(uintptr_t) * simulation.last_level_stride * caches[ENGINE_LL].ways);
+    simulation.code_slots = take(sizeof(uint32_t) * most_code_lines());
 }
 
 void simulation_init(void) {
@@ -52,11 +60,14 @@ void simulation_clear(struct thread *thread) {
         return;
     /* Unlike MADV_DONTNEED, this also works on locked memory. */
     counters_map_file(simulation_part(thread, start), simulation.end - start, -1);
+    uint64_t *index = simulation_part(thread, simulation.data_index);
+    for (uint32_t entry = 0; entry < simulation.data_index_size; entry++)
+        index[entry] = DATA_INDEX_EMPTY;
     if (counts_events(ENGINE_BRANCH_EVENTS)) {
         enum { SURE_OF_NOT_TAKEN = 3 << 8 };
         uint16_t *pairs = simulation_part(thread, simulation.doubts);
-        for (size_t index = 0; index < (size_t)PREDICTOR_ADDRESSES * PREDICTOR_HISTORIES / 2; index++)
-            pairs[index] = SURE_OF_NOT_TAKEN;
+        for (size_t pair = 0; pair < (size_t)PREDICTOR_ADDRESSES * PREDICTOR_HISTORIES / 2; pair++)
+            pairs[pair] = SURE_OF_NOT_TAKEN;
     }
 }
 

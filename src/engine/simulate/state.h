@@ -1,5 +1,7 @@
-/* Each thread's simulated caches and branch predictor. They follow its counters, within reach of gs. Zeroed memory is
- * a set of empty caches, so only what is used takes room. */
+/* Each thread's simulated caches and branch predictor. They follow its counters, within reach of gs.
+ *
+ * In I1 and D1 a line stays in one slot, and a hit only stores the time there, so that hits in any way need no branch.
+ * A miss takes the slot of the set's oldest. The time is r11, which under cache simulation counts probes. */
 #pragma once
 
 #include "engine/counters.h"
@@ -12,13 +14,17 @@ struct simulation_layout {
      * being sure of this outcome. The two outcomes share a counter, so their doubts add up to 3. */
     uint32_t doubts;
     uint32_t last_targets;
-    /* A D1 set is its lines' negated addresses, most recent first. It starts at the same offset as its lines have in a
-     * way, so one mask finds it; a set too long for a line's bytes goes on a way's bytes further. */
-    uint32_t data_sets;
-    /* For each line of code, by number, the instruction total when it was last fetched; or 0 if it is not in I1. */
-    uint32_t fetch_times;
-    uint32_t fetch_sets;      /* the numbers of the lines in each I1 set */
-    uint32_t last_level_sets; /* line addresses over the line size, most recent first */
+    /* By slot, set after set: when it was last used, and its line. In I1 that is its number among the lines of code. */
+    uint32_t times[ENGINE_LL], lines[ENGINE_LL];
+    /* For each line of code, by number, the offset of its slot's time; or 0 if it is not in I1. */
+    uint32_t code_slots;
+    /* D1's index, by the low bits of the line number. An entry is (slot << 1 << line bits) - the line's address. So
+     * its sum with an address is small only for that line, and has a bit for running past the line's end. A line that
+     * has lost its entry to another is still found in its set. */
+    uint32_t data_index, data_index_size;
+    /* LL keeps each set's line numbers most recent first. Each way is an array of its own, since most hits are recent.
+     */
+    uint32_t last_level_ways, last_level_stride;
     uint32_t end;
     uint8_t line_bits[ENGINE_CACHES];
     uint32_t longest_access; /* longer ones are cut to this */
@@ -45,14 +51,12 @@ static inline void *simulation_part(struct thread *thread, size_t offset) {
     return (char *)thread + offset;
 }
 
-static inline uint32_t data_way_offset(uint32_t way) {
-    const struct engine_geometry *geometry = &run_settings.caches[ENGINE_D1];
-    uint32_t bytes = way * sizeof(uintptr_t);
-    return simulation.data_sets + (bytes & -geometry->line) * geometry->sets + (bytes & (geometry->line - 1));
-}
+#define DATA_INDEX_EMPTY (UINT64_C(1) << 62)
 
-static inline uint32_t data_set_mask(void) {
-    return (run_settings.caches[ENGINE_D1].sets - 1) << simulation.line_bits[ENGINE_D1];
+/* The bits of an index entry's sum with an address that are all clear on a hit. */
+static inline int32_t data_miss_bits(void) {
+    uint32_t line = run_settings.caches[ENGINE_D1].line;
+    return (int32_t)(-(simulation.data_index_size * line / 2) | line);
 }
 
 static inline uint32_t doubts_offset(uintptr_t branch) {

@@ -11,7 +11,6 @@ enum x86_opcode {
     X86_ESCAPE = 0x0f,
     X86_ADC_BYTE = 0x10,
     X86_SUB_FROM = 0x29,
-    X86_SUB = 0x2b,
     X86_CS = 0x2e,
     X86_CMP_WITH = 0x39,
     X86_CMP_FROM = 0x3b,
@@ -38,6 +37,7 @@ enum x86_opcode {
     X86_SAHF = 0x9e,
     X86_LAHF = 0x9f,
     X86_MOV_IMMEDIATE = 0xb8,
+    X86_SHIFT = 0xc1,
     X86_RET_DROPPING = 0xc2,
     X86_RET = 0xc3,
     X86_STORE_IMMEDIATE = 0xc7,
@@ -62,8 +62,8 @@ enum x86_opcode {
 /* What the reg field selects in the arithmetic opcodes, in groups 4 and 5, in group 3, and in shifts. */
 enum { X86_DO_ADD = 0, X86_DO_AND = 4, X86_DO_SUB = 5, X86_DO_XOR = 6, X86_DO_CMP = 7 };
 enum { X86_DO_INC = 0, X86_DO_DEC = 1, X86_DO_CALL = 2, X86_DO_JMP = 4 };
-enum { X86_DO_NEG = 3 };
-enum { X86_DO_SHR = 5 };
+enum { X86_DO_TEST = 0 };
+enum { X86_DO_SHL = 4, X86_DO_SHR = 5 };
 
 enum { X86_REX_W = 8, X86_REX_R = 4, X86_REX_X = 2, X86_REX_B = 1 };
 enum { X86_MOD_INDIRECT, X86_MOD_DISP8, X86_MOD_DISP32, X86_MOD_REGISTER };

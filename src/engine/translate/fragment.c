@@ -134,7 +134,7 @@ static void plan_probes(struct builder *builder) {
 static void emit_counter(struct builder *builder) {
     restore_total(e, &builder->stolen);
     emit_count(e, builder->counter, builder->are_flags_live_at_counter);
-    emit_add_to_total(e, (uint32_t)(builder->end - builder->first));
+    emit_add_to_total(e, (uint32_t)(builder->end - builder->first), builder->are_flags_live_at_counter);
     if (builder->are_flags_live_at_counter)
         builder->stolen.in_r10 = 0;
     builder->block.counter_end = (uint16_t)(code_offset(e->at) - builder->block.code);
@@ -158,8 +158,6 @@ static void emit_point(struct builder *builder, int step) {
     if (step == builder->counter_step && builder->counter) {
         emit_counter(builder);
         emit_add_traits(probes, steps, builder->are_flags_live_at_counter);
-    } else if (step == builder->counter_step && counts_events(ENGINE_CACHE_EVENTS)) {
-        emit_pass_time((uint32_t)steps, builder->are_flags_live_at_counter);
     }
     emit_probes(&probes->probes[first], count);
     if (saves_flags)

@@ -1,7 +1,7 @@
 #include "engine/translate/plan.h"
 
 #include "engine/cache/blocks.h"
-#include "engine/simulate/state.h"
+#include "engine/thread.h"
 
 bool plan_is_local(const struct plan *plan, uintptr_t address) {
     if (address >= plan->start.address && address < plan->start.run_end)
@@ -35,17 +35,9 @@ static bool may_rewrite_code(const struct region *region, const struct instructi
     return !shape->writes_only_stack || (stack_pointer >= region->start && stack_pointer < region->end);
 }
 
-/* All of a block's fetches have one time, so no two may compete for a set. */
-static bool reaches_same_set(const struct plan *plan, uintptr_t block_start, const struct instruction *instruction) {
-    unsigned bits = simulation.line_bits[ENGINE_I1];
-    return mode_simulates(plan->mode, ENGINE_CACHE_EVENTS) &&
-           ((instruction_end(instruction) - 1) >> bits) - (block_start >> bits) >= run_settings.caches[ENGINE_I1].sets;
-}
-
 static void choose_steps(struct plan *plan) {
     const struct region *region = plan->start.region;
     uintptr_t address = plan->start.address, limit = readable_end(region);
-    uintptr_t block_start = address;
     bool starts_block = true;
     while (plan->step_count < PLAN_MOST_STEPS && address < plan->start.run_end) {
         if (starts_block && plan->step_count &&
@@ -55,8 +47,6 @@ static void choose_steps(struct plan *plan) {
         enum instruction_kind kind = instruction.shape.kind;
         if (kind >= INSTRUCTION_UNSUPPORTED && plan->step_count)
             return;
-        starts_block |= reaches_same_set(plan, block_start, &instruction);
-        block_start = starts_block ? address : block_start;
         plan->steps[plan->step_count++] = (struct step){instruction, PLAN_OUTSIDE, starts_block, false};
         starts_block = kind > INSTRUCTION_REPEATED || may_rewrite_code(region, &instruction);
         address = instruction_end(&instruction);

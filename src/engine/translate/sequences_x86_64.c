@@ -27,8 +27,11 @@ void emit_poll(struct emitter *e) {
     x86_on_memory(e, DWORD, X86_LOAD, R10, R10, 0);
 }
 
-void emit_add_to_total(struct emitter *e, uint32_t instructions) {
-    x86_on_memory(e, QWORD, X86_LEA, R11, R11, (int32_t)instructions);
+void emit_add_to_total(struct emitter *e, uint32_t instructions, bool are_flags_live) {
+    if (is_total_a_clock())
+        emit_add_to_slot(e, total_slot(ENGINE_IR), (int32_t)instructions, are_flags_live);
+    else
+        x86_on_memory(e, QWORD, X86_LEA, R11, R11, (int32_t)instructions);
 }
 
 /* lahf;  seto al */
@@ -85,12 +88,11 @@ static void emit_cost_routine(struct emitter *e, struct booking *booking) {
     int32_t offset = 0;
     for (uint32_t events = run_settings.events | 1 << ENGINE_IR; events; events &= events - 1) {
         enum engine_event event = (enum engine_event)__builtin_ctz(events);
-        if (event == ENGINE_IR)
-            x86_move(e, RAX, R11);
-        x86_on_thread(e, QWORD, event == ENGINE_IR ? X86_SUB : X86_LOAD, RAX,
-                      event == ENGINE_IR ? SLOT(uncounted) : total_slot(event));
+        enum reg total = event == ENGINE_IR && !is_total_a_clock() ? R11 : RAX;
+        if (total == RAX)
+            x86_on_thread(e, QWORD, X86_LOAD, RAX, total_slot(event));
         x86_byte(e, X86_GS);
-        x86_on_memory(e, QWORD, booking->opcode, RAX, RCX, offset);
+        x86_on_memory(e, QWORD, booking->opcode, total, RCX, offset);
         offset += sizeof(int64_t);
     }
     x86_stack(e, X86_POP, RCX);

@@ -27,8 +27,8 @@ void emit_add_to_slot(struct emitter *e, size_t slot, int32_t amount, bool are_f
  *     mov r10, <the header's doorbell>;  mov r10d, [r10] */
 void emit_poll(struct emitter *e);
 
-/*     lea r11, [r11 + instructions] */
-void emit_add_to_total(struct emitter *e, uint32_t instructions);
+/*     lea r11, [r11 + instructions]                  or, if r11 is a clock, as emit_add_to_slot */
+void emit_add_to_total(struct emitter *e, uint32_t instructions, bool are_flags_live);
 
 /*     mov r10, rax;  lahf;  seto al;  mov gs:saved_flags, eax;  mov rax, r10 */
 void emit_save_flags(struct emitter *e);

@@ -3,92 +3,38 @@
 #include "engine/simulate/caches.h"
 #include "engine/translate/sequences_x86_64.h"
 
+#include <limits.h>
+
 static struct emitter *const e = &hot_code, *const cold = &cold_code;
 
 /* Each takes an address in r10, which it keeps, and the rest on the stack. */
 static const uint8_t *access_routine, *fetch_routine;
 
-static void emit_saves(const enum reg *registers, int count) {
-    for (int index = 0; index < count; index++)
-        x86_stack(e, X86_PUSH, registers[index]);
-}
-
-static void emit_restores(const enum reg *registers, int count, unsigned arguments) {
-    while (count--)
-        x86_stack(e, X86_POP, registers[count]);
-    x86_return(e, arguments * sizeof(uint64_t));
-}
-
-/* The last that was pushed is number 0. */
-static void load_argument(enum reg reg, int number, int saved) {
-    x86_on_memory(e, DWORD, X86_LOAD, reg, RSP, (saved + 1 + number) * (int)sizeof(uint64_t));
-}
-
-static void emit_call_to_c(uintptr_t function) {
+/* Calls function(r10, r11, the arguments), of which the last pushed is the first. */
+static const uint8_t *emit_routine(uintptr_t function, int arguments) {
+    static const enum reg saved[] = {RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11}, parameters[] = {RDX, RCX, R8};
+    enum { SAVED = sizeof saved / sizeof *saved };
+    const uint8_t *start = e->at;
+    x86_with_constant(e, QWORD, X86_DO_ADD, R11, TICKS_PER_CALL);
+    for (int index = 0; index < SAVED; index++)
+        x86_stack(e, X86_PUSH, saved[index]);
     x86_move(e, RDI, R10);
+    x86_move(e, RSI, R11);
+    for (int index = 0; index < arguments; index++)
+        x86_on_memory(e, DWORD, X86_LOAD, parameters[index], RSP, (SAVED + 1 + index) * (int)sizeof(uint64_t));
     x86_constant(e, RAX, function);
     x86_on_register(e, DWORD, X86_GROUP_5, X86_DO_CALL, RAX);
-}
-
-static void on_set(unsigned opcode, enum reg reg, uint32_t way) {
-    x86_byte(e, X86_GS);
-    x86_on_memory(e, QWORD, opcode, reg, RCX, (int32_t)data_way_offset(way));
-}
-
-/* Moves each line of the set one way down, until the one that is wanted. */
-static void emit_access_routine(void) {
-    static const enum reg saved[] = {RAX, RCX, RSI, RDI};
-    enum { SAVED = sizeof saved / sizeof *saved };
-    const struct engine_geometry *geometry = &run_settings.caches[ENGINE_D1];
-    const uint8_t *two_lines = e->at;
-    load_argument(RSI, 0, SAVED);
-    emit_call_to_c((uintptr_t)caches_access_two_lines);
-    const uint8_t *done = e->at;
-    emit_restores(saved, SAVED, 1);
-
-    access_routine = e->at;
-    emit_saves(saved, SAVED);
-    x86_move(e, RDI, R10);
-    x86_with_constant(e, QWORD, X86_DO_AND, RDI, -(int32_t)geometry->line);
-    x86_on_register(e, QWORD, X86_GROUP_3, X86_DO_NEG, RDI);
-    load_argument(RAX, 0, SAVED);
-    x86_with_constant(e, DWORD, X86_DO_AND, RAX, ACCESS_SIZE_MASK);
-    x86_on_register(e, DWORD, X86_ADD_TO, R10, RAX);
-    x86_on_register(e, DWORD, X86_ADD_TO, RDI, RAX);
-    x86_with_constant(e, DWORD, X86_DO_CMP, RAX, (int32_t)geometry->line - 1);
-    x86_jump(e, X86_IF_ABOVE, two_lines);
-    x86_move(e, RCX, R10);
-    x86_with_constant(e, DWORD, X86_DO_AND, RCX, (int32_t)data_set_mask());
-    for (uint32_t way = 0; way < geometry->ways; way++) {
-        enum reg older = way % 2 ? RAX : RSI, newer = !way ? RDI : way % 2 ? RSI : RAX;
-        on_set(X86_LOAD, older, way);
-        on_set(X86_STORE, newer, way);
-        x86_on_register(e, QWORD, X86_CMP_WITH, older, RDI);
-        x86_jump(e, X86_IF_EQUAL, done);
-    }
-    load_argument(RSI, 0, SAVED);
-    emit_call_to_c((uintptr_t)caches_miss);
-    emit_restores(saved, SAVED, 1);
-}
-
-static void emit_fetch_routine(void) {
-    static const enum reg saved[] = {RAX, RDI, RSI, RDX, RCX, R8};
-    enum { SAVED = sizeof saved / sizeof *saved };
-    fetch_routine = e->at;
-    emit_saves(saved, SAVED);
-    load_argument(RSI, 0, SAVED);
-    load_argument(RDX, 1, SAVED);
-    load_argument(RCX, 2, SAVED);
-    x86_move(e, R8, R11);
-    emit_call_to_c((uintptr_t)caches_fetch);
-    emit_restores(saved, SAVED, 3);
+    for (int index = SAVED; index-- > 0;)
+        x86_stack(e, X86_POP, saved[index]);
+    x86_return(e, (unsigned)arguments * sizeof(uint64_t));
+    return start;
 }
 
 void emit_simulation_routines(void) {
     if (!counts_events(ENGINE_CACHE_EVENTS))
         return;
-    emit_access_routine();
-    emit_fetch_routine();
+    access_routine = emit_routine((uintptr_t)caches_access, 1);
+    fetch_routine = emit_routine((uintptr_t)caches_fetch, 3);
 }
 
 void emit_add_traits(const struct probe_plan *plan, int step_count, bool are_flags_live) {
@@ -102,9 +48,15 @@ void emit_add_traits(const struct probe_plan *plan, int step_count, bool are_fla
     }
 }
 
-void emit_pass_time(uint32_t instructions, bool are_flags_live) {
-    emit_add_to_total(e, instructions);
-    emit_add_to_slot(e, offsetof(struct context, uncounted), (int32_t)instructions, are_flags_live);
+/* The caches in which the present time has been used, as bits. One tick serves both. */
+static unsigned time_is_used;
+
+static void emit_fresh_time(enum engine_cache cache) {
+    if (time_is_used & 1 << cache) {
+        x86_on_register(e, QWORD, X86_GROUP_5, X86_DO_INC, R11);
+        time_is_used = 0;
+    }
+    time_is_used |= 1 << cache;
 }
 
 static void jump_to_stub(enum x86_condition condition) {
@@ -126,9 +78,12 @@ static void emit_fetch(const struct probe *probe) {
     uint32_t lines[] = {simulation_code_line(address), simulation_code_line(address + probe->size - 1)};
     int first = probe->kind == PROBE_FETCH_END || lines[0] == lines[1];
     for (int index = first; index < 2; index++) {
-        x86_on_thread(e, QWORD, X86_TEST, R11, simulation.fetch_times + lines[index] * sizeof(int64_t));
+        emit_fresh_time(ENGINE_I1);
+        x86_on_thread(e, DWORD, X86_LOAD, R10, simulation.code_slots + lines[index] * sizeof(uint32_t));
+        x86_on_register(e, DWORD, X86_TEST, R10, R10);
         jump_to_stub(X86_IF_EQUAL);
-        x86_on_thread(e, QWORD, X86_STORE, R11, simulation.fetch_times + lines[index] * sizeof(int64_t));
+        x86_byte(e, X86_GS);
+        x86_on_memory(e, QWORD, X86_STORE, R11, R10, 0);
     }
     x86_constant(cold, R10, address);
     begin_calls();
@@ -139,56 +94,58 @@ static void emit_fetch(const struct probe *probe) {
     end_calls();
 }
 
-static void emit_check_fixed(uintptr_t address) {
-    uintptr_t line = address & -(uintptr_t)run_settings.caches[ENGINE_D1].line;
-    size_t slot = simulation.data_sets + (address & data_set_mask());
-    if (fits_32((int64_t)-line)) {
-        x86_on_thread(e, QWORD, X86_ARITHMETIC_32, X86_DO_CMP, slot);
-        x86_dword(e, (uint32_t)-line);
-    } else {
-        x86_constant(e, R10, -line);
-        x86_on_thread(e, QWORD, X86_CMP_WITH, R10, slot);
-    }
-    jump_to_stub(X86_IF_NOT_EQUAL);
-}
-
-static void load_most_recent_line(void) {
-    x86_with_constant(e, DWORD, X86_DO_AND, R10, (int32_t)data_set_mask());
+/* opcode reg, gs:[table + r10 * 8] */
+static void on_entry(unsigned opcode, enum reg reg, uint32_t table) {
+    enum { TIMES_8 = 3 };
     x86_byte(e, X86_GS);
-    x86_on_memory(e, QWORD, X86_LOAD, R10, R10, (int32_t)simulation.data_sets);
+    x86_on_indexed(e, QWORD, opcode, reg, NO_REGISTER, R10, TIMES_8, (int32_t)table);
 }
 
-static bool is_plain(struct address address) {
-    return !address.segment && !address.is_short && !address_uses_stolen(address) &&
-           address.scale_bits != INDEX_IS_BYTE && fits_32((int64_t)address.displacement);
+static void shift_r10d(unsigned operation, unsigned bits) {
+    x86_on_register(e, DWORD, X86_SHIFT, operation, R10);
+    x86_byte(e, bits);
 }
 
-static void emit_check(struct address address, unsigned size) {
-    uint32_t line = run_settings.caches[ENGINE_D1].line;
-    int32_t displacement = (int32_t)address.displacement;
-    if (address_is_fixed(address) && (address.displacement & (line - 1)) + size <= line) {
-        emit_check_fixed(address.displacement);
-        return;
-    }
-    if (is_plain(address)) {
-        x86_on_indexed(e, DWORD, X86_LEA, R10, address.base, address.index, address.scale_bits, displacement);
-        load_most_recent_line();
+static void load_index_entry(void) {
+    unsigned index_bits = (unsigned)__builtin_ctz(simulation.data_index_size);
+    shift_r10d(X86_DO_SHL, 32 - index_bits - simulation.line_bits[ENGINE_D1]);
+    shift_r10d(X86_DO_SHR, 32 - index_bits);
+    on_entry(X86_LOAD, R10, simulation.data_index);
+}
+
+/* Leaves in r10 the sum of the last byte's address and the first byte's entry. */
+static void emit_look_up(struct address address, unsigned size) {
+    int64_t to_last = (int64_t)address.displacement + size - 1;
+    if (address_is_fixed(address)) {
+        size_t entry = address.displacement >> simulation.line_bits[ENGINE_D1] & (simulation.data_index_size - 1);
+        x86_constant(e, R10, (uint64_t)to_last);
+        x86_on_thread(e, QWORD, X86_ADD_FROM, R10, simulation.data_index + entry * sizeof(uint64_t));
+    } else if (address.segment || address.is_short || address_uses_stolen(address) || address.scale_bits == INDEX_IS_BYTE || !fits_32(to_last)) {
+        emit_address(e, R10, address);
+        emit_spill(e, R10);
+        load_index_entry();
+        x86_on_thread(e, QWORD, X86_ADD_FROM, R10, offsetof(struct context, spill));
+        x86_with_constant(e, QWORD, X86_DO_ADD, R10, (int32_t)size - 1);
+    } else {
+        x86_on_indexed(e, DWORD, X86_LEA, R10, address.base, address.index, address.scale_bits,
+                       (int32_t)address.displacement);
+        load_index_entry();
         if (address.base != NO_REGISTER && address.index != NO_REGISTER)
             x86_on_register(e, QWORD, X86_ADD_TO, address.base, R10);
         if (address.index != NO_REGISTER)
-            x86_on_indexed(e, QWORD, X86_LEA, R10, R10, address.index, address.scale_bits, displacement);
-        else if (displacement || address.base == NO_REGISTER)
-            x86_on_indexed(e, QWORD, X86_LEA, R10, address.base, R10, 0, displacement);
+            x86_on_indexed(e, QWORD, X86_LEA, R10, R10, address.index, address.scale_bits, (int32_t)to_last);
         else
-            x86_on_register(e, QWORD, X86_ADD_TO, address.base, R10);
-    } else {
-        emit_address(e, R10, address);
-        emit_spill(e, R10);
-        load_most_recent_line();
-        x86_on_thread(e, QWORD, X86_ADD_FROM, R10, offsetof(struct context, spill));
+            x86_on_indexed(e, QWORD, X86_LEA, R10, address.base, R10, 0, (int32_t)to_last);
     }
-    x86_with_constant(e, QWORD, X86_DO_CMP, R10, (int32_t)(line - size));
-    jump_to_stub(X86_IF_ABOVE);
+}
+
+static void emit_check(struct address address, unsigned size) {
+    emit_look_up(address, size);
+    x86_on_register(e, QWORD, X86_GROUP_3, X86_DO_TEST, R10);
+    x86_dword(e, (uint32_t)data_miss_bits());
+    jump_to_stub(X86_IF_NOT_EQUAL);
+    shift_r10d(X86_DO_SHR, simulation.line_bits[ENGINE_D1] + 1U);
+    on_entry(X86_STORE, R11, simulation.times[ENGINE_D1]);
 }
 
 static bool is_access(const struct probe *probe) {
@@ -229,7 +186,9 @@ static struct address moved(struct address address, int64_t distance) {
 /* Returns how many probes it has dealt with. */
 static int emit_accesses(const struct probe *probes, int count) {
     struct stretch all;
-    count = find_neighbours(probes, count, &all);
+    /* Two neighbouring lines can share a time only if they are in different sets. */
+    count = find_neighbours(probes, run_settings.caches[ENGINE_D1].sets > 1 ? count : 1, &all);
+    emit_fresh_time(ENGINE_D1);
     struct address start = moved(probes->address, all.start), last = moved(probes->address, all.end - 1);
     bool is_one_line =
         address_is_fixed(start) && !((start.displacement ^ last.displacement) >> simulation.line_bits[ENGINE_D1]);
@@ -253,6 +212,7 @@ static int emit_accesses(const struct probe *probes, int count) {
 }
 
 void emit_probes(const struct probe *probes, int count) {
+    time_is_used = UINT_MAX;
     for (int done = 0; done < count;) {
         const struct probe *probe = &probes[done];
         if (probe->kind == PROBE_LOCK)

@@ -1,26 +1,22 @@
-/* The inline paths of the simulators. Each handles what leaves the simulated state as it is, or nearly, and sends the
- * rest to a stub among the cold code. Unless it says otherwise, a sequence changes r10 and the flags. */
+/* The inline paths of the simulators. Each handles hits and sure predictions, and sends the rest to a stub among the
+ * cold code. Unless it says otherwise, a sequence changes r10 and the flags. */
 #pragma once
 
 #include "engine/translate/assemble_x86_64.h"
 #include "engine/translate/probes.h"
 
-/* Writes the routines that the stubs call, for the run's geometry. */
+/* Writes the routines that the stubs call. */
 void emit_simulation_routines(void);
 
 /* Adds what the planned instructions do each time to the thread's totals. Keeps the flags if they are live.
  *     add qword gs:[total], n */
 void emit_add_traits(const struct probe_plan *plan, int step_count, bool are_flags_live);
 
-/* Advances r11, which orders fetches, by instructions that are not to be counted.
- *     lea r11, [r11 + n];  add qword gs:uncounted, n */
-void emit_pass_time(uint32_t instructions, bool are_flags_live);
-
-/* A fetch hits if its line has a time:
- *     test gs:[time], r11;  jz stub;  mov gs:[time], r11
- * An access changes nothing if it lies in the most recent line of its set:
- *     lea r10d, [address];  and r10d, mask;  mov r10, gs:[r10 + sets];  lea r10, [r10 + address]
- *     cmp r10, line - size;  ja stub
+/* After inc r11, a fetch is
+ *     mov r10d, gs:[code_slots + line];  test r10d, r10d;  jz stub;  mov gs:[r10], r11
+ * and an access is
+ *     lea r10d, [first byte];  shl r10d, ...;  shr r10d, ...;  mov r10, gs:[data_index + r10 * 8]
+ *     lea r10, [r10 + last byte];  test r10, miss_bits;  jnz stub;  shr r10d, ...;  mov gs:[times + r10 * 8], r11
  * Neighbours that span no more than a line are checked by their first and last bytes. */
 void emit_probes(const struct probe *probes, int count);
 

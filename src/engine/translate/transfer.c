@@ -117,8 +117,6 @@ static void simulate_plt_stub(struct site *site, const struct plt_path *path) {
         emit_count(e, counter, false);
         emit_add_traits(&plan, count, false);
     }
-    if (counts_events(ENGINE_CACHE_EVENTS))
-        emit_pass_time(1, false);
     emit_probes(plan.probes, plan.probe_count);
     site->predicted = counts_events(ENGINE_BRANCH_EVENTS) ? path->steps[count - 1].instruction.address : 0;
     site->misprediction_counter = plan.misprediction_counter;
@@ -148,7 +146,7 @@ static uint32_t count_here(const struct site *site, bool are_flags_live) {
     emit_count(e, counter, are_flags_live);
     if (site->stub_instructions && mode_counts(site->mode)) {
         counters_log_extra(counter, site->id, site->stub_instructions);
-        emit_add_to_total(e, site->stub_instructions);
+        emit_add_to_total(e, site->stub_instructions, are_flags_live);
     }
     return counter;
 }
