@@ -162,29 +162,28 @@ void emit_shadow_return(struct emitter *e) {
     emit_return_again(e);
 }
 
-static void drop_frame(struct emitter *e) {
-    x86_on_thread(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, SLOT(shadow_top));
-    x86_byte(e, sizeof(struct frame));
-}
-
 void emit_check_stack(struct emitter *e) {
     emit_compare_with_frame(e);
     uint8_t *same = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
-    drop_frame(e);
-    x86_move(e, R10, RSP);
+    emit_switch_to_shadow_stack(e);
+    x86_on_memory(e, QWORD, X86_LEA, RSP, RSP, sizeof(struct frame));
     emit_odd_return(e);
     x86_land(e, same);
 }
 
 void emit_return_again(struct emitter *e) {
-    drop_frame(e);
-    x86_on_register(e, QWORD, X86_ARITHMETIC_8, X86_DO_ADD, RSP);
-    x86_byte(e, offsetof(struct frame, continuation));
+    x86_on_memory(e, QWORD, X86_LEA, RSP, RSP, offsetof(struct frame, continuation));
     x86_byte(e, X86_RET);
 }
 
-void emit_check_return(struct emitter *e, uintptr_t address) {
+/* Storing the top here is much faster than adding to it before the ret. */
+static void leave_shadow_stack(struct emitter *e) {
+    x86_on_thread(e, QWORD, X86_STORE, RSP, SLOT(shadow_top));
     x86_on_memory(e, QWORD, X86_LEA, RSP, R10, 8);
+}
+
+void emit_check_return(struct emitter *e, uintptr_t address) {
+    leave_shadow_stack(e);
     if (fits_32((int64_t)address)) {
         x86_on_memory(e, QWORD, X86_ARITHMETIC_32, X86_DO_CMP, R10, 0);
         x86_dword(e, (uint32_t)address);
@@ -196,7 +195,7 @@ void emit_check_return(struct emitter *e, uintptr_t address) {
 }
 
 void emit_odd_return(struct emitter *e) {
-    x86_on_memory(e, QWORD, X86_LEA, RSP, R10, 8);
+    leave_shadow_stack(e);
     x86_jump(e, X86_ALWAYS, exit_shared_stub(EXIT_ODD_RETURN));
 }
 

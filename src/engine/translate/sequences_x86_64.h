@@ -65,19 +65,19 @@ enum { FRAME_ENTRY_SIZE = 14 };
 void emit_shadow_return(struct emitter *e);
 
 /* Follows emit_save_flags, before a return that may be on another stack than its call. Changes the flags.
- *     <compare with frame>;  je same;  add qword gs:shadow_top, 16;  mov r10, rsp;  <odd return>;  same: */
+ *     <compare with frame>;  je same;  <switch to the shadow stack>;  lea rsp, [rsp + 16];  <odd return>;  same: */
 void emit_check_stack(struct emitter *e);
 
-/* Passes a return on to the next frame. Changes the flags, and keeps r10.
- *     add qword gs:shadow_top, 16;  add rsp, 8;  ret */
+/* Passes a return on to the next frame. Keeps r10.
+ *     lea rsp, [rsp + 8];  ret */
 void emit_return_again(struct emitter *e);
 
 /* Starts a call's continuation. Changes the flags.
- *     lea rsp, [r10 + 8];  mov r10, address;  cmp [rsp - 8], r10;  jne odd_return */
+ *     mov gs:shadow_top, rsp;  lea rsp, [r10 + 8];  mov r10, address;  cmp [rsp - 8], r10;  jne odd_return */
 void emit_check_return(struct emitter *e, uintptr_t address);
 
 /* A continuation that no return matches.
- *     lea rsp, [r10 + 8];  jmp odd_return */
+ *     mov gs:shadow_top, rsp;  lea rsp, [r10 + 8];  jmp odd_return */
 void emit_odd_return(struct emitter *e);
 
 /* For ret with an operand: moves the return address past the arguments.
