@@ -82,12 +82,22 @@ void ledger_init(struct ledger *ledger, const struct profile *profile, event_id 
 void ledger_deinit(struct ledger *ledger) {
     array_deinit(&ledger->entries);
     array_deinit(&ledger->functions);
+    array_deinit(&ledger->chosen);
+}
+
+bool ledger_has_chosen(const struct ledger *ledger, const struct location *place) {
+    if (!ledger->chosen.count)
+        return true;
+    bool is_chosen = ledger->chosen.items[place->function];
+    for_each_inline_frame (frame, ledger->profile, place->inlined)
+        is_chosen |= ledger->chosen.items[frame->function];
+    return is_chosen;
 }
 
 void ledger_choose(struct ledger *ledger, const bool *functions) {
-    array_for_each (entry, &ledger->entries) {
-        entry->is_chosen = functions[entry->place.function];
-        for_each_inline_frame (frame, ledger->profile, entry->place.inlined)
-            entry->is_chosen |= functions[frame->function];
-    }
+    array_resize(&ledger->chosen, ledger->profile->functions.count);
+    for (function_id id = 0; id < ledger->chosen.count; id++)
+        ledger->chosen.items[id] = functions[id];
+    array_for_each (entry, &ledger->entries)
+        entry->is_chosen = ledger_has_chosen(ledger, &entry->place);
 }

@@ -31,6 +31,7 @@ struct ledger {
     bool is_exact; /* it has the count of every instruction that ran */
     ARRAY(struct ledger_entry) entries;
     ARRAY(struct ledger_function) functions; /* by id */
+    ARRAY(bool) chosen;                      /* by function; empty for all */
 };
 
 void ledger_init(struct ledger *ledger, const struct profile *profile, event_id event);
@@ -38,6 +39,8 @@ void ledger_deinit(struct ledger *ledger);
 
 /* Leaves chosen only the code of these functions, by id, wherever it was inlined. */
 void ledger_choose(struct ledger *ledger, const bool *functions);
+
+bool ledger_has_chosen(const struct ledger *ledger, const struct location *place);
 
 /* The function in whose source a place lies: the innermost inlined one, or else the physical one. */
 static inline function_id innermost_function(const struct profile *profile, const struct location *place) {

@@ -113,12 +113,15 @@ static struct error *print_text(const struct request *request, const struct ledg
     sources_init(&sources, ledger->profile, &request->search);
     CLEANUP_BINARIES struct binaries binaries;
     binaries_init(&binaries, ledger->profile, &request->search);
+    CLEANUP_ARRAY jump_rows jumps;
+    jump_rows_init(&jumps, ledger, !request->machine_code);
     struct pager pager;
     TRY(pager_open(&pager, !request->no_pager));
     pager.terminal.whole_names = request->full_names;
     struct annotate_text text = {
         .report = &report,
         .ledger = ledger,
+        .jumps = &jumps,
         .sources = &sources,
         .binaries = &binaries,
         .terminal = &pager.terminal,

@@ -9,6 +9,7 @@
 #include "cli/output.h"
 #include "formats/read.h"
 #include "present/diff_view.h"
+#include "present/views.h"
 
 enum {
     OPTION_JSON = FIRST_LONG_ONLY_KEY,
@@ -84,9 +85,17 @@ static const char *event_text(const struct profile *profile, event_id event) {
     return profile_text(profile, profile->events.items[event].name);
 }
 
+static void compare_caches(struct diff *diff) {
+    CLEANUP_FREE char *old = describe_caches(diff->profiles[OLD]);
+    CLEANUP_FREE char *new = describe_caches(diff->profiles[NEW]);
+    if (old && new &&strcmp(old, new) != 0)
+        array_push(&diff->warnings,
+                   must_asprintf("the simulated caches differ, and so will misses: (%s) and (%s)", old, new));
+}
+
 static struct error *choose_events(struct comparison *comparison, const struct request *request) {
     struct diff *diff = &comparison->diff;
-    const struct profile *old = diff->profiles[OLD], *new = diff->profiles[NEW];
+    struct profile *old = diff->profiles[OLD], *new = diff->profiles[NEW];
     if (!old->events.count || !new->events.count)
         return error_create("%s: the profile holds no costs", comparison->paths[old->events.count ? NEW : OLD]);
     const char *name = request->events[NEW];
@@ -154,6 +163,7 @@ static struct error *compare_files(char *const *paths, const struct request *req
     const struct filter *filter = &request->filters.filter;
     comparison.diff.by_function = filter->values[FILTER_FOCUS].count || filter->values[FILTER_IGNORE].count;
     TRY(choose_events(&comparison, request));
+    compare_caches(&comparison.diff);
     TRY(comparison_init(&comparison));
     TRY(print_comparison(&comparison, request));
     return check_growth(&comparison.diff, request->most_growth);

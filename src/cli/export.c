@@ -51,11 +51,12 @@ static struct request parse_request(struct arguments *arguments) {
     return request;
 }
 
-static struct error *choose_events(struct export_job *job, const struct format *format, const char *name) {
+static struct error *choose_events(struct export_job *job, struct profile *profile, const struct format *format,
+                                   const char *name) {
     job->event_was_chosen = name != NULL;
     if (name) {
         event_id event;
-        TRY(choose_event(job->profile, name, &event));
+        TRY(choose_event(profile, name, &event));
         array_push(&job->events, event);
         return NULL;
     }
@@ -72,7 +73,7 @@ static struct error *export_profile(const struct arguments *arguments, const str
         print_message("warning: %s", profile_text(profile, warning->text));
     CLEANUP_EXPORT_JOB struct export_job job = {.profile = profile};
     job.threshold = request->threshold < 0 ? USUAL_THRESHOLD : request->threshold;
-    TRY(choose_events(&job, request->format, request->event));
+    TRY(choose_events(&job, profile, request->format, request->event));
 
     struct output output;
     TRY(output_open(&output, request->output));

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+#include "analyse/derived.h"
 #include "base/memory.h"
 #include "formats/read.h"
 #include "profile/merge.h"
@@ -59,13 +60,20 @@ struct error *load_profiles(const struct arguments *arguments, const char *outpu
     return NULL;
 }
 
-struct error *choose_event(const struct profile *profile, const char *name, event_id *chosen) {
+struct error *choose_event(struct profile *profile, const char *name, event_id *chosen) {
+    TRY(derive_event(profile, name));
     if (profile_find_event(profile, name, chosen))
         return NULL;
     CLEANUP_FREE char *known = NULL;
     array_for_each (event, &profile->events) {
         CLEANUP_FREE char *before = known;
         known = must_asprintf("%s %s", before ?: "", profile_text(profile, event->name));
+    }
+    for (const char *const *derived = derived_event_names; *derived; derived++) {
+        if (can_derive_event(profile, *derived)) {
+            CLEANUP_FREE char *before = known;
+            known = must_asprintf("%s %s", before, *derived);
+        }
     }
     return error_create("the profile has no event '%s'; it has%s", name, known ?: " none");
 }

@@ -13,4 +13,5 @@ MUST_CHECK struct error *load_profiles(const struct arguments *arguments, const 
 MUST_CHECK struct error *load_profile(const char *path, const char *output, struct profile **loaded);
 
 /* The error lists the events that there are. */
-MUST_CHECK struct error *choose_event(const struct profile *profile, const char *name, event_id *chosen);
+/* A derived event is added to the profile. */
+MUST_CHECK struct error *choose_event(struct profile *profile, const char *name, event_id *chosen);

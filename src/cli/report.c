@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analyse/derived.h"
 #include "analyse/inlines.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -146,7 +147,7 @@ static void add_event(struct event_choice *choice, event_id event) {
     choice->ids[choice->count++] = event;
 }
 
-static struct error *choose_events(const struct profile *profile, const struct request *request,
+static struct error *choose_events(struct profile *profile, const struct request *request,
                                    struct event_choice *choice) {
     event_id event = 0;
     if (!request->events) {
@@ -162,6 +163,14 @@ static struct error *choose_events(const struct profile *profile, const struct r
             TRY(choose_event(profile, strsep(&rest, ","), &event));
     }
     return NULL;
+}
+
+/* As data, an imported profile has the events of its file, and those that were asked for. */
+static bool shows_derived_events(const struct profile *profile, const struct request *request) {
+    bool was_counted = false;
+    array_for_each (run, &profile->runs)
+        was_counted |= strcmp(profile_text(profile, run->collector), "count") == 0;
+    return was_counted || !(request->json || request->csv);
 }
 
 static struct error *print_view(struct report *report, const struct request *request) {
@@ -186,6 +195,8 @@ static struct error *print_view(struct report *report, const struct request *req
 static struct error *print_report(const struct arguments *arguments, const struct request *request) {
     CLEANUP_PROFILE struct profile *profile = NULL;
     TRY(load_profiles(arguments, NULL, &profile));
+    if (shows_derived_events(profile, request))
+        derive_all_events(profile);
     struct event_choice events = {0};
     TRY(choose_events(profile, request, &events));
     int64_t unfiltered_whole = request->filter_words ? profile_whole(profile, events.ids[0]) : 0;
@@ -197,6 +208,8 @@ static struct error *print_report(const struct arguments *arguments, const struc
     report_init(&report, profile, events.ids[0]);
     for (size_t i = 1; i < events.count; i++)
         array_push(&report.beside, events.ids[i]);
+    if (!request->events && !request->csv && request->view == &views[0])
+        report_add_miss_shares(&report);
     array_for_each (pattern, &request->functions)
         TRY(report_choose(&report, *pattern));
     if (request->objects.count)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "analyse/derived.h"
 #include "cli/messages.h"
 #include "present/summary.h"
 
@@ -14,6 +15,8 @@ void occupy_standard_descriptors(void) {
 }
 
 int end_run(struct error *error, struct run_result *result, bool quiet) {
+    if (!error && !quiet)
+        derive_all_events(result->profile);
     if (!error)
         print_summary(stderr, result->profile, result->path, quiet);
     profile_destroy(result->profile);

@@ -228,6 +228,19 @@ static void write_event_name(const struct writer *writer, event_id event) {
         fputc(isalnum((unsigned char)*name) ? *name : '_', writer->stream);
 }
 
+/* A sum of runs is described by the first that has caches. */
+static void write_caches(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    array_for_each (cache, &profile->caches) {
+        CLEANUP_FREE char *ways =
+            cache->ways == 1 ? must_strdup("direct-mapped") : must_asprintf("%" PRIu32 "-way associative", cache->ways);
+        CLEANUP_FREE char *text = must_asprintf("%s cache: %" PRIu64 " B, %" PRIu32 " B, %s",
+                                                profile_text(profile, cache->name), cache->size, cache->line, ways);
+        if (cache->run == profile->caches.items[0].run)
+            write_text_line(writer, "desc: ", text);
+    }
+}
+
 /* callgrind_annotate stops reading the header at "events:". */
 static void write_header(const struct writer *writer) {
     const struct profile *profile = writer->profile;
@@ -237,6 +250,7 @@ static void write_header(const struct writer *writer) {
     if (profile->runs.count > 1 && profile->runs.items[1].command)
         write_text_line(writer, "cmd: ", profile_text(profile, profile->runs.items[1].command));
     fputs("part: 1\n", writer->stream);
+    write_caches(writer);
     array_for_each (warning, &profile->warnings)
         write_text_line(writer, "desc: Warning: ", profile_text(profile, warning->text));
     array_for_each (note, &writer->job->notes)

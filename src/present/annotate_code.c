@@ -19,6 +19,7 @@ struct printer {
     const struct annotate_text *text;
     struct annotate_table table;
     const struct listing *listing;
+    function_id function;
     object_id object;
     struct gutter *gutters; /* by instruction */
     struct location last_place;
@@ -88,6 +89,19 @@ static void add_source_row(struct printer *printer, size_t index) {
     add_row_above(printer, index, (struct text_row){.cells[CELL_TEXT] = cell, .style = STYLE_DIM});
 }
 
+/* A direct jump that always goes says no more than its runs. */
+static void add_jumps(struct printer *printer, size_t index) {
+    const struct listed_instruction *instruction = &printer->listing->instructions.items[index];
+    size_t count;
+    const struct jump_row *jumps =
+        jump_rows_from(printer->text->jumps, (struct jump_end){printer->function, instruction->address}, &count);
+    for (size_t i = 0; i < count; i++) {
+        CLEANUP_FREE char *target = must_asprintf("%" PRIx64, jumps[i].target.position);
+        if (jumps[i].conditional || jumps[i].target.position != instruction->decoded.target)
+            add_row_above(printer, index + 1, annotate_jump_row(&jumps[i], target, CALL_INDENT));
+    }
+}
+
 static void add_instruction(struct printer *printer, size_t index) {
     const struct listed_instruction *instruction = &printer->listing->instructions.items[index];
     CLEANUP_FREE char *name = listing_target_name(printer->listing, instruction);
@@ -102,6 +116,7 @@ static void add_instruction(struct printer *printer, size_t index) {
     text_table_add(&printer->table.table, row);
     array_for_each (call, &instruction->calls)
         add_row_above(printer, index + 1, annotate_call_row(printer->text, call, CALL_INDENT));
+    add_jumps(printer, index);
 }
 
 static bool has_cost(const struct listed_instruction *instruction) {
@@ -142,10 +157,12 @@ static void add_instructions(struct printer *printer) {
     }
 }
 
-static void print_listing(const struct annotate_text *text, struct listing *listing, object_id object) {
+static void print_listing(const struct annotate_text *text, struct listing *listing, function_id function) {
+    object_id object = text->ledger->profile->functions.items[function].object;
     listing_lay_out_jumps(listing);
     CLEANUP_FREE struct gutter *gutters = draw_jumps(listing);
-    struct printer printer = {.text = text, .listing = listing, .object = object, .gutters = gutters};
+    struct printer printer = {
+        .text = text, .listing = listing, .function = function, .object = object, .gutters = gutters};
     annotate_table_init(&printer.table, text, "Address", "");
     add_instructions(&printer);
     if (listing->binary->problem)
@@ -174,7 +191,7 @@ static bool print_function(const struct annotate_text *text, function_id functio
     if (error)
         terminal_line(text->terminal, STYLE_WARNING, "No machine code: ", "%s", error->message);
     else
-        print_listing(text, &listing, object);
+        print_listing(text, &listing, function);
     fputc('\n', text->terminal->stream);
     return !error;
 }

@@ -45,6 +45,18 @@ static void print_hottest(const struct annotate_text *text, const struct annotat
     fputc('\n', text->terminal->stream);
 }
 
+static void add_jumps(struct annotate_table *table, struct jump_end site, size_t indent) {
+    size_t count;
+    const struct jump_row *jumps = jump_rows_from(table->text->jumps, site, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct jump_end to = jumps[i].target;
+        CLEANUP_FREE char *target = to.owner == site.owner
+                                        ? must_asprintf("line %" PRIu64, to.position)
+                                        : short_place(table->text->ledger->profile, to.owner, to.position, 0, 0);
+        text_table_add(&table->table, annotate_jump_row(&jumps[i], target ?: "code with no line", indent));
+    }
+}
+
 static void add_line(struct annotate_table *table, const struct annotated_file *file, const struct source *source,
                      uint32_t number) {
     const struct annotated_line *line = annotated_file_line(file, number);
@@ -56,6 +68,7 @@ static void add_line(struct annotate_table *table, const struct annotated_file *
     indent = (indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT) + CALL_INDENT;
     for (size_t i = 0; line && i < line->calls.count; i++)
         text_table_add(&table->table, annotate_call_row(table->text, &line->calls.items[i], indent));
+    add_jumps(table, (struct jump_end){file->path, number}, indent);
 }
 
 static void print_lines(const struct annotate_text *text, const struct annotated_file *file,

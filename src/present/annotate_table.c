@@ -77,6 +77,18 @@ struct text_row annotate_call_row(const struct annotate_text *text, const struct
     return row;
 }
 
+struct text_row annotate_jump_row(const struct jump_row *jump, const char *target, size_t indent) {
+    CLEANUP_FREE char *executed = format_count(jump->executed);
+    CLEANUP_FREE char *taken = format_count(jump->taken);
+    CLEANUP_FREE char *share = format_percent(jump->taken, jump->executed);
+    const char *ending = plural(jump->executed);
+    struct text_row row = {.indent = indent, .style = STYLE_DIM};
+    row.cells[CELL_TEXT] =
+        jump->conditional ? must_asprintf("-> %s, taken %s of %s time%s (%s)", target, taken, executed, ending, share)
+                          : must_asprintf("-> %s, %s time%s", target, executed, ending);
+    return row;
+}
+
 void annotate_heading(const struct annotate_text *text, const char *name, int64_t self) {
     const struct ledger *ledger = text->ledger;
     CLEANUP_FREE char *cost = format_cost(ledger->profile, ledger->event, self);

@@ -32,6 +32,9 @@ struct text_row annotate_cost_row(const struct annotate_text *text, int64_t self
 /* A call's figures are in brackets, since they are not part of the column's sum. */
 struct text_row annotate_call_row(const struct annotate_text *text, const struct call_row *call, size_t indent);
 
+/* "-> line 12, taken 5 of 8 times (62.5%)" */
+struct text_row annotate_jump_row(const struct jump_row *jump, const char *target, size_t indent);
+
 /* "== NAME: 1,234 Ir, 12.3%". */
 void annotate_heading(const struct annotate_text *text, const char *name, int64_t self);
 

@@ -1,6 +1,7 @@
 /* Annotated source and machine code, as text. */
 #pragma once
 
+#include "annotate/jumps.h"
 #include "annotate/lines.h"
 #include "annotate/sources.h"
 #include "present/report.h"
@@ -10,6 +11,7 @@
 struct annotate_text {
     const struct report *report;
     const struct ledger *ledger;
+    const jump_rows *jumps; /* between lines for source, and else between instructions */
     struct sources *sources;
     struct binaries *binaries;
     const struct terminal *terminal;

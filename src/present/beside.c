@@ -8,8 +8,12 @@ void add_event_columns(struct text_table *table, const struct report *report, si
     const struct profile *profile = report->profile;
     table->extra_place = place;
     array_for_each (event, &report->beside) {
-        CLEANUP_FREE char *title = must_asprintf("%s %s", kind == INCLUSIVE_COLUMNS ? "Inclusive" : "Self",
-                                                 profile_text(profile, profile->events.items[*event].name));
+        const char *name = profile_text(profile, profile->events.items[*event].name);
+        if (report->only_shares_beside) {
+            array_push(&table->extra_columns, (struct text_column){.title = text_printable(name), .drop_order = 8});
+            continue;
+        }
+        CLEANUP_FREE char *title = must_asprintf("%s %s", kind == INCLUSIVE_COLUMNS ? "Inclusive" : "Self", name);
         array_push(&table->extra_columns, (struct text_column){.title = text_printable(title)});
         array_push(
             &table->extra_columns,
@@ -25,9 +29,10 @@ char **event_cells(const struct report *report, const int64_t *costs, const int6
     char **cells = must_calloc(3 * report->beside.count, sizeof *cells);
     char **cell = cells;
     array_for_each (event, &report->beside) {
-        *cell++ = format_cost(report->profile, *event, costs[*event]);
+        if (!report->only_shares_beside)
+            *cell++ = format_cost(report->profile, *event, costs[*event]);
         *cell++ = format_percent(costs[*event], report->flat.wholes[*event]);
-        if (inclusive)
+        if (inclusive && !report->only_shares_beside)
             *cell++ = format_percent(inclusive[*event], report->flat.wholes[*event]);
     }
     return cells;

@@ -69,12 +69,24 @@ json_t *object_value(const struct member *members, size_t count) {
     return object;
 }
 
+static json_t *caches_value(const struct profile *profile, run_id run) {
+    json_t *caches = allocated(json_array());
+    array_for_each (cache, &profile->caches)
+        if (cache->run == run)
+            append_value(caches,
+                         OBJECT_VALUE({"name", string_or_null(profile, cache->name)},
+                                      {"size", positive_or_null(cache->size)}, {"ways", json_integer(cache->ways)},
+                                      {"line", json_integer(cache->line)}));
+    return caches;
+}
+
 static json_t *run_value(const struct profile *profile, const struct run *run) {
     return OBJECT_VALUE(
         {"command", string_or_null(profile, run->command)}, {"start_time", positive_or_null(run->start_time / SECOND)},
         {"host", string_or_null(profile, run->host)}, {"cpu", string_or_null(profile, run->cpu)},
         {"collector", string_or_null(profile, run->collector)}, {"sampler", string_or_null(profile, run->sampler)},
-        {"interval", positive_or_null(run->interval)});
+        {"interval", positive_or_null(run->interval)},
+        {"caches", profile->caches.count ? caches_value(profile, run - profile->runs.items) : NULL});
 }
 
 static json_t *sampling_value(const struct sampling *sampling) {

@@ -14,8 +14,9 @@ enum report_sort { SORT_USUAL, SORT_SELF, SORT_INCLUSIVE, SORT_CALLS, SORT_NAME 
 
 struct report {
     const struct profile *profile;
-    event_id event;         /* orders the rows, and is the first that text shows */
-    ARRAY(event_id) beside; /* further events that text and CSV show */
+    event_id event;          /* orders the rows, and is the first that text shows */
+    ARRAY(event_id) beside;  /* further events that text and CSV show */
+    bool only_shares_beside; /* one column for each, which may be left out */
     enum report_sort sort;
     size_t limit; /* the most functions, or other rows, that text shows */
     enum tree_direction direction;
@@ -47,6 +48,9 @@ void report_init(struct report *report, const struct profile *profile, event_id 
 /* The same, for output that shows no function's inclusive cost, and so needs no warning about it. */
 void report_init_for_lines(struct report *report, const struct profile *profile, event_id event);
 void report_deinit(struct report *report);
+
+/* Puts the shares of misses and mispredictions beside the event, where they have been derived. */
+void report_add_miss_shares(struct report *report);
 
 /* Every row, with the report's events. The warnings are left to the caller. */
 void report_print_csv(struct report *report, const struct view *view, FILE *stream);

@@ -11,7 +11,8 @@ static void print_warning(const struct terminal *terminal, const char *text) {
     terminal_line(terminal, STYLE_WARNING, "tacho: warning: ", "%s", text);
 }
 
-static void print_next_commands(const struct terminal *terminal, const char *path, bool has_costs, bool waited) {
+static void print_next_commands(const struct terminal *terminal, const char *path, bool has_costs, bool waited,
+                                const char *misses) {
     CLEANUP_FREE char *never_an_option = must_asprintf("%s%s", *path == '-' ? "./" : "", path);
     CLEANUP_FREE char *quoted = shell_quote(never_an_option);
     if (waited)
@@ -19,6 +20,8 @@ static void print_next_commands(const struct terminal *terminal, const char *pat
     if (has_costs) {
         terminal_line(terminal, STYLE_BOLD, "More functions: ", "tacho report %s", quoted);
         terminal_line(terminal, STYLE_BOLD, "Who calls them: ", "tacho report --view graph %s", quoted);
+        if (misses)
+            terminal_line(terminal, STYLE_BOLD, "What misses:    ", "tacho annotate -e %s %s", misses, quoted);
     } else {
         terminal_line(terminal, STYLE_BOLD, "Resources used: ", "tacho report --view usage %s", quoted);
     }
@@ -32,6 +35,8 @@ static void print_totals(const struct report *report, const struct terminal *ter
     }
     terminal_line(terminal, STYLE_BOLD, "tacho: ", "%s", totals);
     fputc('\n', terminal->stream);
+    if (print_simulation_facts(report, terminal))
+        fputc('\n', terminal->stream);
 }
 
 static void print_waiting(const struct report *report, const struct waits *waits, const struct terminal *terminal) {
@@ -50,6 +55,7 @@ static void print_waiting(const struct report *report, const struct waits *waits
 static void print_whole_summary(const struct terminal *terminal, const struct profile *profile, const char *path) {
     CLEANUP_REPORT struct report report;
     report_init(&report, profile, 0);
+    report_add_miss_shares(&report);
     report.limit = SUMMARY_FUNCTIONS;
     CLEANUP_WAITS struct waits waits;
     waits_init(&waits, profile, &report.sampling, NULL);
@@ -66,7 +72,9 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
     array_for_each (warning, &report.warnings)
         if (has_costs || (size_t)(warning - report.warnings.items) < profile->warnings.count)
             print_warning(terminal, *warning);
-    print_next_commands(terminal, path, has_costs, waited);
+    const char *misses =
+        report.beside.count ? profile_text(profile, profile->events.items[report.beside.items[0]].name) : NULL;
+    print_next_commands(terminal, path, has_costs, waited, misses);
 }
 
 void print_summary(FILE *stream, const struct profile *profile, const char *path, bool quiet) {

@@ -84,6 +84,15 @@ char *calls_cell(const struct report *report, int64_t calls);
 void print_sampling_facts(const struct report *report, const struct terminal *terminal);
 void add_sampling_doubts(struct report *report);
 
+/* The header's lines of geometry and of miss and misprediction rates. Returns whether there were any. */
+bool print_simulation_facts(const struct report *report, const struct terminal *terminal);
+
+/* Whether those lines give this event's total, or its parts. */
+bool rates_cover(const struct report *report, const char *event);
+
+/* "I1 32 KiB 8-way, ..., 64-byte lines", or NULL if none were simulated. */
+char *describe_caches(const struct profile *profile);
+
 /* If the event has no cost, says why and returns true. */
 bool explain_if_empty(const struct report *report, const struct terminal *terminal);
 

@@ -142,7 +142,8 @@ def test_jumps_are_summed_and_kept():
 def test_kcachegrind_finds_no_fault(tmp_path):
     """It is also given a damaged file, whose complaint shows that loading happened and that faults are printed."""
     Path("jumps").write_text(JUMPS)
-    path = export("callgrind", "jumps", diamond())
+    tacho("count", "-q", "--cache", "--branch", "--jumps", "--bus", "--syscalls", "-o", "simulated", "true")
+    path = export("callgrind", "jumps", diamond(), "simulated")
     Path("damaged").write_text("events: Ir\nfl=a.c\nfn=(7)\n1 1\n")
     environment = os.environ | {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path), "QT_LOGGING_RULES": ""}
     script = (

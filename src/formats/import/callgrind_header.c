@@ -5,6 +5,8 @@
 #include "formats/import/callgrind.h"
 #include "formats/import/scan.h"
 
+enum { CALLGRIND_CACHES = 3 };
+
 bool callgrind_recognise(const char *line) {
     static const char *const keys[] = {"version:", "creator:", "pid:",   "thread:",    "part:",   "cmd:",
                                        "desc:",    "events:",  "event:", "positions:", "summary:"};
@@ -32,8 +34,9 @@ static struct error *take_events(struct callgrind_header *header, struct import 
     uint64_t seen = 0;
     for (; *text; text = skip_blanks(skip_word(text))) {
         CLEANUP_FREE char *name = must_strndup(text, skip_word(text) - text);
-        bool is_time = header->creator == CREATOR_TACHO &&
-                       (strcmp(name, EVENT_NAME_CPU) == 0 || strcmp(name, EVENT_NAME_WALL) == 0);
+        bool is_time =
+            header->creator == CREATOR_TACHO &&
+            (strcmp(name, EVENT_NAME_CPU) == 0 || strcmp(name, EVENT_NAME_WALL) == 0 || strcmp(name, "sysTime") == 0);
         event_id event = 0;
         TRY(import_event(import, name, is_time ? "nanoseconds" : "count", &event));
         if (seen >> event & 1)
@@ -94,11 +97,28 @@ static struct error *take_id(struct callgrind_header *header, const char *text, 
     return NULL;
 }
 
+/* "D1 cache: 32768 B, 64 B, 8-way associative", which every part repeats. */
+static void take_cache(struct profile *profile, const char *text) {
+    CLEANUP_FREE char *name = must_strndup(text, skip_word(text) - text);
+    uint64_t size, line, ways = 1;
+    text = skip_word(text);
+    if (!scan_text(&text, " cache:"))
+        return;
+    text = skip_blanks(text);
+    if (!scan_number(&text, &size) || !scan_text(&text, " B, ") || !scan_number(&text, &line) ||
+        !scan_text(&text, " B, ") || !(scan_text(&text, "direct-mapped") || scan_number(&text, &ways)))
+        return;
+    if (profile->caches.count < CALLGRIND_CACHES && (line | ways) <= UINT32_MAX)
+        profile_add_cache(profile, (struct cache){size, IMPORT_RUN, profile_string(profile, name), ways, line});
+}
+
 static void take_description(struct callgrind_header *header, struct profile *profile, const char *text) {
     if (scan_text(&text, "Trigger: "))
         header->trigger = profile_string(profile, text);
     else if (header->creator == CREATOR_TACHO && scan_text(&text, "Warning: "))
         profile_warn(profile, "%s", text);
+    else
+        take_cache(profile, text);
 }
 
 static enum creator creator_named(const char *text) {

@@ -10,6 +10,7 @@ import { FunctionName } from "../parts/FunctionName";
 import { Notice } from "../parts/Notice";
 import { VirtualList } from "../parts/VirtualList";
 import { measure, scope, secondMeasure, showsAbsolute } from "../state";
+import { describeJump, type JumpCount } from "./jumpCounts";
 import type { Call, Place } from "./places";
 
 export const CODE_ROW_HEIGHT = 20;
@@ -148,6 +149,16 @@ export function CallLink(props: { call: Call; measure: Measure; indent: number; 
       <a role="link" onClick={open}>
         <FunctionName profile={props.measure.profile} id={callee} />
       </a>
+    </span>
+  );
+}
+
+export function JumpNote({ count, target, indent }: { count: JumpCount; target: string; indent: number }): JSX.Element {
+  return (
+    <span class="code-call" style={{ marginLeft: `${Math.min(indent, 24)}ch` }}>
+      <span>
+        → {target}, {describeJump(count)}
+      </span>
     </span>
   );
 }

@@ -1,6 +1,7 @@
 // The rows of a function's machine code, and the jumps that pass beside each.
 import type { Measure } from "../model/measure";
 import { memo } from "../model/memo";
+import { type JumpCount, jumpCounts } from "./jumpCounts";
 import type { Listing } from "./pieces";
 import { type Call, gatherCosts, Place } from "./places";
 
@@ -17,12 +18,14 @@ export interface InstructionRow {
   address: number;
   place?: Place;
   jump?: Jump;
-  /** How often it jumped, if the profile counted that. */
-  taken?: number;
 }
 
 export type CodeRow =
-  InstructionRow | { kind: "call"; call: Call } | { kind: "source"; path: string; line: number } | { kind: "gap" };
+  | InstructionRow
+  | { kind: "call"; call: Call }
+  | { kind: "jump"; count: JumpCount }
+  | { kind: "source"; path: string; line: number }
+  | { kind: "gap" };
 
 export interface CodeRows {
   rows: CodeRow[];
@@ -50,18 +53,6 @@ export function instructionAt(listing: Listing, address: number): number {
   return address >= addresses[low] && address < addresses[low] + listing.lengths[low] ? low : -1;
 }
 
-function takenJumps({ profile, scope }: Measure, functionId: number, listing: Listing): Map<number, number> {
-  const { jumps, locations } = profile;
-  const taken = new Map<number, number>();
-  for (let row = 0; row < jumps.length; row++) {
-    const site = jumps.site[row];
-    if (locations.function[site] !== functionId || !jumps.conditional[row] || !scope.includes(jumps, row)) continue;
-    const index = instructionAt(listing, locations.address[site]);
-    taken.set(index, (taken.get(index) ?? 0) + jumps.taken[row]);
-  }
-  return taken;
-}
-
 export function instructionRows(measures: Measure[], functionId: number, listing: Listing): CodeRows {
   const { locations } = measures[0].profile;
   const places = new Map<number, Place>();
@@ -71,7 +62,8 @@ export function instructionRows(measures: Measure[], functionId: number, listing
     places.set(index, place);
     return place;
   });
-  const taken = takenJumps(measures[0], functionId, listing);
+  const counts = jumpCounts(measures[0], functionId, (location) => locations.address[location]);
+  const direct = new Set(listing.jumps.map(([from]) => from));
   const sources = new Map(listing.places.map(([index, path, line]) => [index, { path, line }]));
   const restarts = new Map(listing.starts);
   const rows: CodeRow[] = [];
@@ -82,8 +74,11 @@ export function instructionRows(measures: Measure[], functionId: number, listing
     if (index && restarts.has(index)) rows.push({ kind: "gap" });
     if (source) rows.push({ kind: "source", ...source });
     rowOf.push(rows.length);
-    rows.push({ kind: "instruction", index, address, place, taken: taken.get(index) });
+    rows.push({ kind: "instruction", index, address, place });
     for (const call of place?.sortedCalls() ?? []) rows.push({ kind: "call", call });
+    // A direct jump that always goes says no more than its runs.
+    for (const count of counts.get(address) ?? [])
+      if (count.conditional || !direct.has(index)) rows.push({ kind: "jump", count });
   });
   const jumps = listing.jumps.map(([from, to, lane]) => ({ from: rowOf[from], to: rowOf[to], lane }));
   for (const jump of jumps) (rows[jump.from] as InstructionRow).jump = jump;

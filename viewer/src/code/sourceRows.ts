@@ -1,5 +1,6 @@
 // One function's source files, and the rows that show one of them.
 import type { Measure } from "../model/measure";
+import { type JumpCount, jumpCounts } from "./jumpCounts";
 import { type SourceFile, textOfLine } from "./pieces";
 import { type Call, gatherCosts, inlineChain, Place } from "./places";
 import { colourLines, type Word } from "./syntax";
@@ -12,6 +13,8 @@ export interface FileCosts {
   path: string;
   self: number;
   lines: Map<number, Place>;
+  /** By line. */
+  jumps: Map<number, JumpCount[]>;
 }
 
 export interface FunctionSource {
@@ -26,7 +29,12 @@ export function sourceOf(measures: Measure[], functionId: number): FunctionSourc
   const nowhere = new Place();
   const placeAt = (file: number, line: number): Place => {
     if (!file || !line) return nowhere;
-    const costs = files.get(file) ?? { path: strings[file], self: 0, lines: new Map<number, Place>() };
+    const costs = files.get(file) ?? {
+      path: strings[file],
+      self: 0,
+      lines: new Map<number, Place>(),
+      jumps: new Map<number, JumpCount[]>(),
+    };
     const place = costs.lines.get(line) ?? new Place();
     files.set(file, costs);
     costs.lines.set(line, place);
@@ -46,6 +54,11 @@ export function sourceOf(measures: Measure[], functionId: number): FunctionSourc
     },
   );
   for (const file of files.values()) for (const place of file.lines.values()) file.self += place.self[0];
+  const lineOf = (location: number): string => `${locations.file[location]}:${locations.line[location]}`;
+  for (const [site, counts] of jumpCounts(measures[0], functionId, lineOf)) {
+    const [file, line] = site.split(":").map(Number);
+    files.get(file)?.jumps.set(line, counts);
+  }
   const own = files.get(functions.file[functionId]);
   return {
     files: [...files.values()].sort((left, right) => +(right === own) - +(left === own) || right.self - left.self),
@@ -68,6 +81,7 @@ export function executionsOf(source: SourceFile, measure: Measure, functionId: n
 export type SourceRow =
   | { kind: "line"; number: number; words: Word[]; place?: Place }
   | { kind: "call"; call: Call; indent: number }
+  | { kind: "jump"; count: JumpCount; indent: number }
   | { kind: "gap"; lines: number };
 
 /** Runs of consecutive lines to show: those with costs, and those near them whose text is there. */
@@ -99,6 +113,7 @@ export function sourceRows(file: FileCosts, source: SourceFile | null, declaredA
       rows.push({ kind: "line", number, words: words[index], place });
       const indent = Math.max(0, texts[index].search(/\S/));
       for (const call of place?.sortedCalls() ?? []) rows.push({ kind: "call", call, indent });
+      for (const count of file.jumps.get(number) ?? []) rows.push({ kind: "jump", count, indent });
       last = number;
     });
   }

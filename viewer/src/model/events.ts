@@ -17,6 +17,7 @@ interface Formula {
   optional?: Record<string, number>;
 }
 
+/** src/analyse/derived.c has the same. */
 const FORMULAS: Formula[] = [
   { name: "L1m", description: "first-level cache misses", required: { I1mr: 1, D1mr: 1, D1mw: 1 } },
   { name: "LLm", description: "last-level cache misses", required: { ILmr: 1, DLmr: 1, DLmw: 1 } },
@@ -44,6 +45,7 @@ const DESCRIPTIONS = new Map([
   ["Bcm", "mispredicted conditional branches"],
   ["Bi", "indirect branches"],
   ["Bim", "mispredicted indirect branches"],
+  ["Ge", "locked instructions"],
 ]);
 
 export function eventsOf(profile: Profile): CostEvent[] {

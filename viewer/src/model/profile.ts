@@ -29,6 +29,7 @@ export interface Profile {
   calls: Table<"thread" | "part" | "site" | "target", "count"> & Costs;
   jumps: Table<"thread" | "part" | "site" | "target" | "conditional", "executed" | "taken">;
   totals: Table<"thread" | "part" | "function"> & Costs;
+  caches: Table<"run" | "name" | "ways" | "line", "size">;
   usages: Table<"run" | "name" | "unit", "value">;
   warnings: Table<"text">;
 }

@@ -4,6 +4,7 @@ import { FIRST_WAITING_STATE, type Profile } from "../model/profile";
 import type { Sampling } from "../page";
 import { facts, isFiltered, measure, profile, scope } from "../state";
 import { Card, Some } from "./Card";
+import { describeCaches } from "./Misses";
 import { timesByState, type Usage, usagesOf } from "./summary";
 
 type Entry = [name: string, text: string];
@@ -105,9 +106,11 @@ function runEntries({ runs, strings }: Profile): Entry[] {
 
 export function Run(): JSX.Element | null {
   const { sampling } = facts.value;
-  const entries = [...runEntries(profile.value), ...(sampling ? samplingEntries(sampling) : [])].filter(
-    ([, text]) => text,
-  );
+  const entries = [
+    ...runEntries(profile.value),
+    ["Caches", describeCaches(profile.value)],
+    ...(sampling ? samplingEntries(sampling) : []),
+  ].filter(([, text]) => text);
   if (!entries.length) return null;
   return (
     <Card title="Run">

@@ -9,6 +9,7 @@ import {
   Costs,
   denominator,
   Doubts,
+  JumpNote,
   Runs,
   shownMeasures,
   useCursor,
@@ -72,7 +73,6 @@ function Instruction({
         operands
       )}
       <span class="syntax-function">{target}</span>
-      {row.taken !== undefined && <span class="code-note"> taken {formatCount(row.taken)}×</span>}
     </span>
   );
 }
@@ -113,6 +113,13 @@ function Instructions({ measures, functionId, listing, sources, marked, children
         <Instruction row={row} text={listing.texts[row.index]} onFollow={() => open(row)} />
       )}
       {row.kind === "call" && <CallLink call={row.call} measure={measure} indent={2} onOpen={() => open(row)} />}
+      {row.kind === "jump" && (
+        <JumpNote
+          count={row.count}
+          target={measure.profile.locations.address[row.count.target].toString(16)}
+          indent={2}
+        />
+      )}
       {row.kind === "source" && (
         <span class="code-text" title={row.path}>
           <span class="code-note">

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { formatCost } from "../format";
 import { HottestFunctions, HottestPath, Libraries, Threads } from "../overview/Hottest";
+import { Misses } from "../overview/Misses";
 import { Headlines, Run, Usages } from "../overview/Run";
 import { States, WaitSites } from "../overview/Waiting";
 import { Notice } from "../parts/Notice";
@@ -36,6 +37,7 @@ export function Overview(): JSX.Element {
       <div class="cards">
         {whole > 0 && <HottestFunctions />}
         <HottestPath />
+        <Misses />
         <States />
         <WaitSites />
         <Libraries />

@@ -9,6 +9,7 @@ import {
   Costs,
   denominator,
   Doubts,
+  JumpNote,
   Runs,
   shownMeasures,
   useCursor,
@@ -63,7 +64,7 @@ function inlinedBody(measure: Measure, functionId: number, callee: number): { pa
 export function Source(): JSX.Element {
   const measures = shownMeasures();
   const [measure, beside] = measures;
-  const { functions, strings } = measure.profile;
+  const { functions, locations, strings } = measure.profile;
   const id = selected.value;
   const { files, selfWithoutLines } = useMemo(() => sourceOf(measures, id), [measure, beside, id]);
   const file = files.find(({ path }) => `${id}:${path}` === chosenFile.value) ?? files.at(0);
@@ -102,6 +103,11 @@ export function Source(): JSX.Element {
     chosenFile.go(`${id}:${body.path}`);
     setWanted({ id, ...body });
   };
+  const lineName = (location: number): string => {
+    const other = strings[locations.file[location]];
+    if (!other) return "code with no line";
+    return `${other === path ? "line " : `${baseName(other)}:`}${locations.line[location]}`;
+  };
   const cells = (row: SourceRow): JSX.Element => (
     <>
       <Costs measures={measures} rows={rows} row={row} />
@@ -115,6 +121,7 @@ export function Source(): JSX.Element {
       {row.kind === "call" && (
         <CallLink call={row.call} measure={measure} indent={row.indent} onOpen={() => open(row.call)} />
       )}
+      {row.kind === "jump" && <JumpNote count={row.count} target={lineName(row.count.target)} indent={row.indent} />}
       {row.kind === "gap" && (
         <span class="code-note">
           {formatCount(row.lines)} line{row.lines === 1 ? "" : "s"} with no cost in this function
