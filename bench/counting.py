@@ -12,6 +12,13 @@ from table import Table, figure
 
 PROFILE = "profile.tacho"
 CALLGRIND = ("valgrind", "-q", "--tool=callgrind", "--dump-instr=yes", "--callgrind-out-file=callgrind.out")
+GEOMETRY = ("--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64")
+CALLGRIND_FLAGS = {
+    "--cache": ("--cache-sim=yes", *GEOMETRY),
+    "--branch": ("--branch-sim=yes",),
+    "--jumps": ("--collect-jumps=yes",),
+}
+MODES = ((), ("--cache",), ("--cache", "--branch", "--jumps"))
 START_UP_REPEATS = 10
 HEADINGS = ("native s", "tacho s", "callgrind s", "tacho/native", "callgrind/tacho", "native MB", "extra MB", "file kB")
 TABLE = Table(HEADINGS)
@@ -57,8 +64,9 @@ class Bench:
         with (self.folder / "stderr").open("wb") as sink:
             return timed_run(command, self.folder, sink).seconds
 
-    def measure(self, workload: Workload) -> Result:
-        counted = self.counted(*workload.command)
+    def measure(self, workload: Workload, mode: tuple[str, ...]) -> Result:
+        counted = self.counted(*workload.command, flags=(*mode, *GEOMETRY) if mode else ())
+        theirs = (*CALLGRIND, *(word for flag in mode for word in CALLGRIND_FLAGS[flag]), *workload.command)
         # Alternating runs share whatever else the machine is doing.
         pairs = [
             (timed_run(workload.command, self.folder), timed_run(counted, self.folder)) for _ in range(self.repeats)
@@ -69,7 +77,7 @@ class Bench:
         return Result(
             native_seconds=min(native.seconds for native, _ in pairs),
             tacho_seconds=min(ours.seconds for _, ours in pairs),
-            callgrind_seconds=timed_run((*CALLGRIND, *workload.command), self.folder).seconds if compare else None,
+            callgrind_seconds=self.quiet_seconds(theirs) if compare else None,
             native_bytes=peak_bytes(workload.command, self.folder),
             tacho_bytes=peak_bytes(counted, self.folder),
             file_bytes=(self.folder / PROFILE).stat().st_size,
@@ -148,21 +156,27 @@ def print_method(bench: Bench) -> None:
     print(f"Time: the whole command, best of {bench.repeats}. Each run under tacho printed what the native run did.")
     if bench.with_callgrind:
         version = subprocess.check_output(["valgrind", "--version"], text=True).strip()
-        print(f"Callgrind: {version} with --dump-instr=yes, one run, on the single-threaded workloads.")
+        print(f"Callgrind: {version} in the same mode with --dump-instr=yes, one run, on single-threaded workloads.")
+    print(f"Caches, for both: {' '.join(GEOMETRY)}")
     print(
         "Memory: the peak of the proportional set sizes summed over tacho and the program, so shared memory counts\n"
         f"once, sampled every {1000 * SAMPLE_SECONDS:.0f} ms in a separate run. Extra is that less the native run's."
     )
 
 
-def print_count_table(bench: Bench, chosen: list[Workload]) -> None:
-    print("\ntacho count")
+def print_mode(bench: Bench, chosen: list[Workload], mode: tuple[str, ...]) -> None:
+    print("\ntacho count", *mode)
     TABLE.print_headings()
     results = []
     for workload in chosen:
-        results.append(bench.measure(workload))
+        results.append(bench.measure(workload, mode))
         print_result(workload.name, results[-1])
     print_means(results)
+
+
+def print_count_table(bench: Bench, chosen: list[Workload]) -> None:
+    for mode in MODES:
+        print_mode(bench, chosen, mode)
     print_start_up(bench)
     print_threads(bench)
     print_method(bench)
