@@ -47,7 +47,7 @@ static void read_geometry(const struct arguments *arguments, enum engine_cache c
 
 static int run_count(struct arguments *arguments) {
     struct count_request request = {0};
-    CLEANUP_ARRAY ARRAY(const char *) only = {0};
+    CLEANUP_ARRAY ARRAY(struct function_rule) only = {0};
     bool quiet = false;
     for (int key; (key = next_option(arguments));) {
         if (key == 'o')
@@ -55,7 +55,7 @@ static int run_count(struct arguments *arguments) {
         else if (key == 'q')
             quiet = true;
         else if (key == KEY_ONLY)
-            array_push(&only, arguments->value);
+            array_push(&only, (struct function_rule){ROLE_ONLY, arguments->value});
         else if (key == KEY_PAUSED)
             request.is_paused = true;
         else if (key == KEY_UNINSTRUMENTED)
@@ -75,8 +75,8 @@ static int run_count(struct arguments *arguments) {
         else if (key >= KEY_I1 && key <= KEY_LL)
             read_geometry(arguments, ENGINE_I1 + key - KEY_I1, &request);
     }
-    request.only = only.items;
-    request.only_count = only.count;
+    request.rules = only.items;
+    request.rule_count = only.count;
     if (!arguments->word_count)
         usage_error(arguments, "name a command to run");
     request.command = arguments->words;

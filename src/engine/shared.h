@@ -28,7 +28,8 @@ enum engine_request_kind {
     ENGINE_FORK,
     /* Reply: the next image's channel, and the engine's executable. */
     ENGINE_EXEC,
-    /* The program's own requests, for its process. text: a dump's label. The reply comes once the counts are taken. */
+    /* The program's own requests, for its process. text: a dump's label; value: 0, or the object << 32 | function whose
+       name ends the label. The reply comes once the counts are taken. */
     ENGINE_DUMP,
     ENGINE_ZERO,
 
@@ -57,8 +58,16 @@ struct engine_reply {
 /* The object of code that comes from no ELF file. Its addresses are those of the process. */
 enum { ENGINE_ANONYMOUS_OBJECT = 0 };
 
-/* A chosen function turns collection around for as long as it is open. */
-enum { ENGINE_RANGE_ENTRY = 1, ENGINE_RANGE_PLT = 2, ENGINE_RANGE_CHOSEN = 4 };
+enum {
+    ENGINE_RANGE_ENTRY = 1,
+    ENGINE_RANGE_PLT = 2,
+    ENGINE_RANGE_CHOSEN = 4,  /* turns collection around for as long as it is open */
+    ENGINE_RANGE_SKIPPED = 8, /* what it does is done by the instruction that called it */
+    /* At its outermost activation. */
+    ENGINE_RANGE_DUMP_BEFORE = 16,
+    ENGINE_RANGE_DUMP_AFTER = 32,
+    ENGINE_RANGE_ZERO_BEFORE = 64,
+};
 
 struct engine_range {
     uint64_t start, end;
@@ -88,6 +97,12 @@ enum engine_record_kind {
     ENGINE_RECORD_JUMP,
     /* The same for a conditional one, which was not taken cost_counter times out of those. */
     ENGINE_RECORD_BRANCH,
+    /* These two define a context, whose number is the record's index plus 1. They have no counter.
+     * The function at address, with weight activations open already, called from the function of this record's context.
+     */
+    ENGINE_RECORD_CONTEXT,
+    /* Skipped code, whose place is taken by the call at address. */
+    ENGINE_RECORD_STAND_IN,
 };
 
 enum { ENGINE_SPAN_INSTRUCTIONS = 16, ENGINE_SPAN_TRAITS = 8 };
@@ -100,6 +115,7 @@ struct engine_record {
         uint32_t target_object;
         uint32_t miss_counter; /* the first of those that the traits bring, instruction after instruction */
     };
+    uint32_t context, target_context; /* 0 for none */
     uint64_t address;
     union {
         uint64_t lengths; /* four bits an instruction, lowest first, until a zero */
@@ -128,6 +144,9 @@ struct engine_settings {
     uint32_t is_repeatable;
     uint32_t events; /* a bit for each that is on, beside Ir */
     uint32_t counts_jumps;
+    /* A function has a context for each list of so many nearest callers, and for each of so many levels of recursion.
+     */
+    uint32_t has_contexts, separate_callers, separate_recursions;
     struct engine_geometry caches[ENGINE_CACHES];
 };
 

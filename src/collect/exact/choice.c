@@ -10,13 +10,16 @@
 
 struct chosen_pattern {
     const char *text;
+    enum function_role role;
     bool has_matched;
 };
 
-void choice_init(struct choice *choice, const char *const *patterns, size_t count) {
-    *choice = (struct choice){0};
-    for (size_t i = 0; i < count; i++)
-        array_push(&choice->patterns, (struct chosen_pattern){.text = patterns[i]});
+void choice_init(struct choice *choice, const struct function_rule *rules, size_t count, bool keeps_plt) {
+    *choice = (struct choice){.keeps_plt = keeps_plt};
+    for (size_t i = 0; i < count; i++) {
+        array_push(&choice->patterns, (struct chosen_pattern){rules[i].pattern, .role = rules[i].role});
+        choice->roles |= rules[i].role;
+    }
 }
 
 void choice_deinit(struct choice *choice) {
@@ -49,24 +52,26 @@ static bool shorten(char *name) {
     return true;
 }
 
-static bool match_name(struct choice *choice, const char *name) {
-    bool is_chosen = false;
+static uint8_t match_name(struct choice *choice, const char *name) {
+    uint8_t roles = 0;
     array_for_each (pattern, &choice->patterns)
-        if (strcmp(pattern->text, name) == 0 || fnmatch(pattern->text, name, 0) == 0)
-            is_chosen = pattern->has_matched = true;
-    return is_chosen;
+        if (strcmp(pattern->text, name) == 0 || fnmatch(pattern->text, name, 0) == 0) {
+            pattern->has_matched = true;
+            roles |= (uint8_t)pattern->role;
+        }
+    return roles;
 }
 
-static bool match_symbol(struct choice *choice, const char *symbol) {
-    bool is_chosen = match_name(choice, symbol);
+static uint8_t match_symbol(struct choice *choice, const char *symbol) {
+    uint8_t roles = match_name(choice, symbol);
     /* Only debug info could tell Fortran from C, so both readings are tried. */
     for (int is_fortran = 0; is_fortran <= (symbol[0] != '_'); is_fortran++) {
         CLEANUP_FREE char *name = source_name(symbol, (struct name_hints){.is_fortran = is_fortran});
         do
-            is_chosen |= match_name(choice, name);
+            roles |= match_name(choice, name);
         while (shorten(name));
     }
-    return is_chosen;
+    return roles;
 }
 
 static const char *choosable_symbol(const struct function_map *map, uint32_t function) {
@@ -74,18 +79,25 @@ static const char *choosable_symbol(const struct function_map *map, uint32_t fun
     return code->symbol && !code->is_plt ? function_map_symbol(map, function) : NULL;
 }
 
-const bool *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary) {
+char *choice_name(struct catalog *catalog, uint32_t object, uint32_t function) {
+    const struct binary *binary = catalog_binary(catalog, object);
+    const struct function_map *map = binary ? binary_functions(binary) : NULL;
+    const char *symbol = map && function < map->functions.count ? choosable_symbol(map, function) : NULL;
+    return symbol ? source_name(symbol, (struct name_hints){0}) : NULL;
+}
+
+const uint8_t *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary) {
     if (!choice->patterns.count)
         return NULL;
     if (object >= choice->by_object.count)
         array_resize(&choice->by_object, (size_t)object + 1);
-    bool **chosen = &choice->by_object.items[object];
+    uint8_t **chosen = &choice->by_object.items[object];
     if (!*chosen) {
         const struct function_map *map = binary_functions(binary);
         *chosen = must_calloc(map->functions.count, sizeof **chosen);
         for (uint32_t function = 0; function < map->functions.count; function++) {
             const char *symbol = choosable_symbol(map, function);
-            (*chosen)[function] = symbol && match_symbol(choice, symbol);
+            (*chosen)[function] = symbol ? match_symbol(choice, symbol) : 0;
         }
     }
     return *chosen;
@@ -134,17 +146,17 @@ static char *near_names(const struct choice *choice, struct catalog *catalog, co
 }
 
 bool choice_warn(const struct choice *choice, struct catalog *catalog, struct profile *profile) {
-    bool has_matched = !choice->patterns.count;
+    bool has_matched = !(choice->roles & ROLE_ONLY);
     array_for_each (pattern, &choice->patterns) {
-        has_matched |= pattern->has_matched;
+        has_matched |= pattern->has_matched && pattern->role == ROLE_ONLY;
         if (pattern->has_matched)
             continue;
         CLEANUP_FREE char *names = near_names(choice, catalog, pattern->text);
         CLEANUP_FREE char *question = names ? must_asprintf("; did you mean %s?", names) : NULL;
         profile_warn(profile,
-                     "--only '%s' matches no function's symbol (an inlined or stripped function has none: mark it "
+                     "%s'%s' matches no function's symbol (an inlined or stripped function has none: mark it "
                      "noinline, or use tacho.h)%s",
-                     pattern->text, question ?: "");
+                     pattern->role == ROLE_ONLY ? "--only " : "", pattern->text, question ?: "");
     }
     return has_matched;
 }

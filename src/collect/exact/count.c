@@ -49,14 +49,18 @@ static struct error *explain_false_start(const struct server *server, struct run
     return error_create("%s", notice->text);
 }
 
+static bool counts_only_chosen(const struct count_request *request, const struct choice *choice) {
+    return (choice->roles & ROLE_ONLY) && !request->only_excludes;
+}
+
 static const char *explain_emptiness(const struct count_request *request, const struct server *server) {
     bool was_resumed = server->resume_count > 0;
-    if (request->is_paused && request->only_count && !was_resumed)
+    if (request->is_paused && counts_only_chosen(request, server->choice) && !was_resumed)
         return "--paused with --only waits for 'tacho control PID resume'";
     if (request->is_uninstrumented && !was_resumed)
         return "--uninstrumented waits for TACHO_START_INSTRUMENTATION, CALLGRIND_START_INSTRUMENTATION or 'tacho "
                "control PID resume'";
-    if (request->only_count)
+    if (counts_only_chosen(request, server->choice))
         return "no function that --only names was called; one that is inlined into its caller never is";
     if (request->is_paused && !was_resumed)
         return "--paused waits for TACHO_TOGGLE_COLLECT, CALLGRIND_TOGGLE_COLLECT or 'tacho control PID resume'; for a "
@@ -84,14 +88,19 @@ static struct error *supervise(const struct count_request *request, struct serve
     return destination_finish(server->destination, profile);
 }
 
-static struct engine_settings settings_of(const struct count_request *request, struct profile *profile, run_id run) {
-    uint32_t resumed = ENGINE_INSTRUMENTS | (request->only_count ? 0 : ENGINE_COLLECTS);
+static struct engine_settings settings_of(const struct count_request *request, const struct choice *choice,
+                                          struct profile *profile, run_id run) {
+    uint32_t resumed = ENGINE_INSTRUMENTS | (counts_only_chosen(request, choice) ? 0 : ENGINE_COLLECTS);
     uint32_t off = (request->is_paused ? ENGINE_COLLECTS : 0) | (request->is_uninstrumented ? ENGINE_INSTRUMENTS : 0);
     struct engine_settings settings = {.switches = resumed & ~off,
                                        .resumed_switches = resumed,
                                        .is_repeatable = request->is_repeatable,
                                        .events = request->events,
-                                       .counts_jumps = request->counts_jumps};
+                                       .counts_jumps = request->counts_jumps,
+                                       .has_contexts = request->separate_callers || request->separate_recursions > 1 ||
+                                                       (choice->roles & ROLE_SKIPPED),
+                                       .separate_callers = request->separate_callers,
+                                       .separate_recursions = request->separate_recursions ?: 1};
     if (request->events & ENGINE_CACHE_EVENTS) {
         memcpy(settings.caches, request->caches, sizeof settings.caches);
         geometry_complete(settings.caches, request->is_repeatable, profile, run);
@@ -128,15 +137,15 @@ struct error *count_command_run(const struct count_request *request, struct run_
     CLEANUP(harvest_deinit) struct harvest harvest;
     harvest_init(&harvest, result->profile, run, &catalog, child.pid, &events);
     CLEANUP(choice_deinit) struct choice choice;
-    choice_init(&choice, request->only, request->only_count);
+    choice_init(&choice, request->rules, request->rule_count, request->keeps_plt);
     struct server server = {&files,
                             &catalog,
                             &harvest,
                             &destination,
                             &choice,
-                            .settings = settings_of(request, result->profile, run),
+                            .settings = settings_of(request, &choice, result->profile, run),
                             .notices.lock = PTHREAD_MUTEX_INITIALIZER,
-                            .is_paused = request->is_paused && request->only_count};
+                            .is_paused = request->is_paused && counts_only_chosen(request, &choice)};
     struct error *error = supervise(request, &server, &child, channel, result);
     notices_deinit(&server.notices);
     return error;

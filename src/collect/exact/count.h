@@ -1,14 +1,18 @@
 /* The exact collector: runs a command under the engine, and writes its profile. */
 #pragma once
 
+#include "collect/exact/choice.h"
 #include "collect/result.h"
 #include "engine/events.h"
 
 struct count_request {
     char *const *command;
-    const char *output;      /* a pattern, or NULL */
-    const char *const *only; /* patterns of functions */
-    size_t only_count;
+    const char *output; /* a pattern, or NULL */
+    const struct function_rule *rules;
+    size_t rule_count;
+    bool only_excludes; /* collection is on, except in the functions with ROLE_ONLY */
+    uint32_t separate_callers, separate_recursions;
+    bool keeps_plt; /* stubs are functions of their own */
     bool is_paused, is_uninstrumented, is_repeatable;
     uint32_t events; /* a bit for each that is on, beside Ir */
     bool counts_jumps;

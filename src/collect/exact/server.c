@@ -42,15 +42,15 @@ static struct error *answer_start(struct server *server, struct connection *conn
 
 _Static_assert((int)ENGINE_ANONYMOUS_OBJECT == CATALOG_ANONYMOUS, "the engine uses the catalog's ids");
 
-static struct error *share_function_map(const struct binary *binary, const bool *chosen, int *fd) {
+static struct error *share_function_map(const struct binary *binary, const uint8_t *roles, bool keeps_plt, int *fd) {
     const struct function_map *functions = binary_functions(binary);
     size_t size = sizeof(struct engine_function_map) + functions->ranges.count * sizeof(struct engine_range);
     CLEANUP_FREE struct engine_function_map *map = must_malloc(size);
     *map = (struct engine_function_map){.function_count = functions->functions.count};
     array_for_each (range, &functions->ranges) {
         bool is_entry = range->start == functions->functions.items[range->function].entry;
-        uint32_t flags = range->is_plt ? ENGINE_RANGE_PLT : is_entry ? ENGINE_RANGE_ENTRY : 0;
-        flags |= chosen && chosen[range->function] ? ENGINE_RANGE_CHOSEN : 0;
+        uint32_t flags = range->is_plt && !keeps_plt ? ENGINE_RANGE_PLT : is_entry ? ENGINE_RANGE_ENTRY : 0;
+        flags |= roles ? roles[range->function] : 0;
         map->ranges[map->range_count++] = (struct engine_range){range->start, range->end, range->function, flags};
     }
     return memory_file_from_bytes("tacho-functions", map, size, fd);
@@ -64,7 +64,8 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
         return error_from_errno(ENOEXEC, "the mapping holds no ELF code");
     if (answer->reply.object == known)
         scribe_prepare(server->scribe, binary);
-    return share_function_map(binary, choice_in_object(server->choice, answer->reply.object, binary), &answer->fds[0]);
+    return share_function_map(binary, choice_in_object(server->choice, answer->reply.object, binary),
+                              server->choice->keeps_plt, &answer->fds[0]);
 }
 
 static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
@@ -77,6 +78,13 @@ static struct error *answer_fork(struct server *server, const struct image *pare
     else
         scribe_watch(server->scribe, child);
     return error;
+}
+
+static void answer_dump(struct server *server, struct image *image, const struct engine_request *request) {
+    CLEANUP_FREE char *name = choice_name(server->catalog, (uint32_t)(request->value >> 32), (uint32_t)request->value);
+    CLEANUP_FREE char *label = must_asprintf("%s%s", request->text, name ?: "");
+    image_dump(image, ++server->dump_count);
+    scribe_dump(server->scribe, server->dump_count, label, false);
 }
 
 static struct error *answer_request(struct server *server, struct connection *connection,
@@ -95,8 +103,7 @@ static struct error *answer_request(struct server *server, struct connection *co
     case ENGINE_FORK:
         return answer_fork(server, connection->image, answer);
     case ENGINE_DUMP:
-        image_dump(connection->image, ++server->dump_count);
-        scribe_dump(server->scribe, server->dump_count, request->text, false);
+        answer_dump(server, connection->image, request);
         return NULL;
     case ENGINE_ZERO:
         image_zero(connection->image);
