@@ -1,5 +1,6 @@
 #include "engine/counters.h"
 
+#include "engine/calls/contexts.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/map.h"
@@ -77,39 +78,36 @@ uint32_t counters_for_other(uint32_t count) {
     return next_other - count;
 }
 
-void counters_log(const struct engine_record *record) {
+uint32_t counters_log(struct code_id place, struct engine_record record) {
     if (record_count == engine_record_limit(capacity))
         engine_fail_full("code");
-    shared_log->records[record_count++] = *record;
+    record.object = place.object->id;
+    record.address = place.address;
+    record.context = place.context;
+    shared_log->records[record_count++] = record;
     __atomic_store_n(&shared_log->record_count, record_count, __ATOMIC_RELEASE);
+    return (uint32_t)record_count;
 }
 
 void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight) {
-    counters_log(&(struct engine_record){.kind = ENGINE_RECORD_EXTRA,
-                                         .counter = counter,
-                                         .object = place.object->id,
-                                         .address = place.address,
-                                         .weight = weight});
+    counters_log(place, (struct engine_record){ENGINE_RECORD_EXTRA, counter, .weight = weight});
 }
 
 void counters_log_jump(uint32_t executed, uint32_t untaken, struct code_id site, uint64_t target) {
-    counters_log(&(struct engine_record){.kind = untaken ? ENGINE_RECORD_BRANCH : ENGINE_RECORD_JUMP,
-                                         .counter = executed,
-                                         .cost_counter = untaken,
-                                         .object = site.object->id,
-                                         .address = site.address,
-                                         .target_object = site.object->id,
-                                         .target = target});
+    if (!context_is_stand_in(site.context))
+        counters_log(site, (struct engine_record){untaken ? ENGINE_RECORD_BRANCH : ENGINE_RECORD_JUMP, executed,
+                                                  .cost_counter = untaken, .target_object = site.object->id,
+                                                  .target_context = site.context, .target = target});
 }
 
 uint32_t counters_of_instruction(struct code_id place) {
-    uint32_t first = map_get(&place.object->adjustments, place.address);
+    uint64_t key = map_mix(place.context, place.address);
+    uint32_t first = map_get(&place.object->adjustments, key);
     if (first)
         return first;
     first = counters_for_other(ENGINE_EVENTS);
-    counters_log(&(struct engine_record){
-        .kind = ENGINE_RECORD_EVENTS, .counter = first, .object = place.object->id, .address = place.address});
-    map_set(&place.object->adjustments, place.address, first);
+    counters_log(place, (struct engine_record){ENGINE_RECORD_EVENTS, .counter = first});
+    map_set(&place.object->adjustments, key, first);
     return first;
 }
 
@@ -121,6 +119,7 @@ void counters_add(struct thread *thread, uint32_t counters, enum engine_event ev
 void counters_adjust(struct thread *thread, struct code_id place, unsigned traits, int64_t executions) {
     if (!mode_counts(thread_mode(thread)))
         return;
+    place.context = mode_context(thread_mode(thread));
     uint32_t counters = counters_of_instruction(place);
     for (enum engine_event event = ENGINE_IR; event < ENGINE_EVENTS; event++)
         counters_add(thread, counters, event,

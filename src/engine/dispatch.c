@@ -42,8 +42,8 @@ static void take_back_jump(struct thread *thread, uintptr_t start, uintptr_t end
     if (!map_get(&counters_by_block, thread->stop.block)) {
         struct instruction jump = decode(start, end);
         uint32_t counter = counter_for_other();
-        counters_log_jump(counter, jump.shape.kind == INSTRUCTION_JUMP ? 0 : counter_for_other(), place_at(start).id,
-                          place_at(instruction_target(&jump)).id.address);
+        counters_log_jump(counter, jump.shape.kind == INSTRUCTION_JUMP ? 0 : counter_for_other(),
+                          thread_code_at(thread, start), place_at(instruction_target(&jump)).id.address);
         map_set(&counters_by_block, thread->stop.block, counter);
     }
     thread_counters(thread)[map_get(&counters_by_block, thread->stop.block)]--;
@@ -64,7 +64,7 @@ static void settle_stop(struct thread *thread) {
             irregular_simulate_cut(thread, address, stop->repetitions);
         }
         if (correction)
-            counters_adjust(thread, (struct code_id){block->id.object, block->id.address + address - block->address},
+            counters_adjust(thread, (struct code_id){block->id.object, block->id.address + address - block->address, 0},
                             notes[index].traits, correction);
         address += notes[index].length;
         pc = is_done ? address : pc;
@@ -154,6 +154,11 @@ static void follow_exit(struct thread *thread, const struct exit *exit) {
     case EXIT_TAIL_JUMP:
         resume_inside_transfer(thread, transfer_tail_jump(exit->site, exit->target, exit->mode));
         exit_link(exit, (const uint8_t *)context->resume);
+        break;
+    case EXIT_WATCHED_CALL:
+    case EXIT_WATCHED_JUMP:
+        resume_at_boundary(thread, exit->target, NULL);
+        shadow_stack_call(thread, place_at(exit->site).id, exit->kind == EXIT_WATCHED_CALL);
         break;
     case EXIT_UNWIND:
         unwind(thread, exit->site, exit->target);

@@ -3,6 +3,7 @@
 #include "engine/calls/shadow_stack.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
+#include "engine/runtime/format.h"
 #include "engine/runtime/lock.h"
 #include "engine/simulate/state.h"
 #include "engine/syscalls/syscalls.h"
@@ -21,7 +22,13 @@ static bool has_switched_instrumentation;
 static uint32_t resumes_followed;
 
 run_mode thread_mode(const struct thread *thread) {
-    return thread->switches | (shadow_stack_is_in_chosen(thread) ? MODE_IN_CHOSEN : 0);
+    return thread->switches | shadow_stack_mode(thread);
+}
+
+struct code_id thread_code_at(const struct thread *thread, uintptr_t address) {
+    struct code_id id = place_at(address).id;
+    id.context = mode_context(thread_mode(thread));
+    return id;
 }
 
 static run_mode instrumentation(void) {
@@ -71,14 +78,26 @@ void switches_update(struct thread *thread) {
     engine_unlock();
 }
 
+static void send_cut(struct thread *thread, struct engine_request *request) {
+    struct channel_answer answer;
+    thread_set_settled(thread, true);
+    channel_ask(request, -1, 0, &answer);
+    thread_set_settled(thread, false);
+}
+
+void switches_cut_at(struct thread *thread, enum engine_request_kind kind, const char *reason,
+                     struct code_id function) {
+    struct engine_request request = {kind, .value = (uint64_t)function.object->id << 32 |
+                                                    object_range_at(function.object, function.address).function};
+    format_text(request.text, sizeof request.text, "%s", reason);
+    send_cut(thread, &request);
+}
+
 static void ask_for_cut(struct thread *thread, enum engine_request_kind kind, uintptr_t label) {
     struct engine_request request = {.kind = kind};
-    struct channel_answer answer;
     if (label)
         syscall_read_string(request.text, sizeof request.text - 1, label);
-    thread_set_settled(thread, true);
-    channel_ask(&request, -1, 0, &answer);
-    thread_set_settled(thread, false);
+    send_cut(thread, &request);
 }
 
 /* Any other request gets its default answer, which is in rdx already, as it does natively. */

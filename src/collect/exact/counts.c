@@ -1,5 +1,11 @@
 #include "collect/exact/counts.h"
 
+static void request_context(const struct image *image, uint32_t context, struct places *places) {
+    for (const struct engine_record *link; (link = context_definition(image->log, context)); context = link->context)
+        if (link->object != ENGINE_ANONYMOUS_OBJECT)
+            places_request(places, link->object, link->address);
+}
+
 static void request_record(struct image *image, const struct engine_record *record, uint64_t index,
                            struct places *places) {
     if (index / 64 >= image->requested_records.count)
@@ -13,6 +19,8 @@ static void request_record(struct image *image, const struct engine_record *reco
             places_request(places, record->object, address);
     if ((record_is_edge(record) || record_is_jump(record)) && record->target_object != ENGINE_ANONYMOUS_OBJECT)
         places_request(places, record->target_object, record->target);
+    request_context(image, record->context, places);
+    request_context(image, record->target_context, places);
 }
 
 static bool has_counted(const struct counter_file *file, uint32_t counter) {
@@ -45,55 +53,51 @@ void counts_request_places(const struct account *account, struct places *places)
                 request_record(account->image, amount->record, amount->index, places);
 }
 
-static location_id locate(struct places *places, struct generated_code *generated, uint32_t object, uint64_t address) {
-    location_id location = object == ENGINE_ANONYMOUS_OBJECT ? 0 : places_location(places, object, address);
-    return location ?: generated_code_locate(generated, address);
-}
-
-static void add_instructions(const struct engine_record *record, const int64_t *values, struct places *places,
-                             struct generated_code *generated, struct tally *tally) {
-    struct cost_walk walk = cost_walk_of(record, values, &generated->image->events), again = walk;
+static void add_instructions(const struct engine_record *record, const int64_t *values, struct locating *locating,
+                             struct tally *tally) {
+    struct cost_walk walk = cost_walk_of(record, values, &locating->generated.image->events), again = walk;
     for_each_address (address, record) {
-        location_id location = locate(places, generated, record->object, address);
+        location_id location = locate(locating, record->object, address, record->context);
         cost_walk_add(&walk, 1, sums_row(&tally->self, location));
-        cost_walk_add(&again, -1, sums_row(&tally->below, generated->profile->locations.items[location].function));
+        cost_walk_add(&again, -1,
+                      sums_row(&tally->below, locating->generated.profile->locations.items[location].function));
     }
 }
 
-static void add_edge(const struct engine_record *record, const int64_t *values, struct places *places,
-                     struct generated_code *generated, struct tally *tally) {
-    uint32_t width = generated->image->events.count;
-    location_id target = locate(places, generated, record->target_object, record->target);
-    bool is_named = record->target_object == ENGINE_ANONYMOUS_OBJECT && generated_code_is_named(generated, target);
+static void add_edge(const struct engine_record *record, const int64_t *values, struct locating *locating,
+                     struct tally *tally) {
+    uint32_t width = locating->generated.image->events.count;
+    location_id target = locate(locating, record->target_object, record->target, record->target_context);
+    bool is_named =
+        record->target_object == ENGINE_ANONYMOUS_OBJECT && generated_code_is_named(&locating->generated, target);
     const int64_t *costs = values + 1 + (is_named ? width : 0);
-    add_costs(sums_row(&tally->below, generated->profile->locations.items[target].function), costs, width);
+    add_costs(sums_row(&tally->below, locating->generated.profile->locations.items[target].function), costs, width);
     if (record->kind != ENGINE_RECORD_CALL)
         return;
     int64_t *call =
-        edges_row(&tally->edges[EDGE_CALL], locate(places, generated, record->object, record->address), target);
+        edges_row(&tally->edges[EDGE_CALL], locate(locating, record->object, record->address, record->context), target);
     add_costs(call, costs, width);
     call[width] += values[0];
 }
 
-static void add_jump(const struct engine_record *record, const int64_t *values, struct places *places,
-                     struct generated_code *generated, struct tally *tally) {
-    location_id site = locate(places, generated, record->object, record->address);
-    location_id target = locate(places, generated, record->target_object, record->target);
+static void add_jump(const struct engine_record *record, const int64_t *values, struct locating *locating,
+                     struct tally *tally) {
+    location_id site = locate(locating, record->object, record->address, record->context);
+    location_id target = locate(locating, record->target_object, record->target, record->target_context);
     int64_t *jump =
         edges_row(&tally->edges[record->kind == ENGINE_RECORD_BRANCH ? EDGE_BRANCH : EDGE_JUMP], site, target);
     jump[JUMP_TAKEN] += values[0] - values[1];
     jump[JUMP_UNTAKEN] += values[1];
 }
 
-void counts_add(const struct amounts *amounts, struct places *places, struct generated_code *generated,
-                struct tally *tally) {
+void counts_add(const struct amounts *amounts, struct locating *locating, struct tally *tally) {
     array_for_each (amount, &amounts->list) {
         const int64_t *values = amount_values(amounts, amount);
         if (record_is_edge(amount->record))
-            add_edge(amount->record, values, places, generated, tally);
+            add_edge(amount->record, values, locating, tally);
         else if (record_is_jump(amount->record))
-            add_jump(amount->record, values, places, generated, tally);
+            add_jump(amount->record, values, locating, tally);
         else
-            add_instructions(amount->record, values, places, generated, tally);
+            add_instructions(amount->record, values, locating, tally);
     }
 }

@@ -72,17 +72,17 @@ static void check_thread(struct harvest *harvest, const struct image *image, con
 }
 
 static void write_thread(struct harvest *harvest, struct ledger *ledger, const stretch_list *stretches,
-                         struct generated_code *generated, thread_id row) {
+                         struct locating *locating, thread_id row) {
     if (!stretches->count)
         return;
     array_for_each (stretch, stretches) {
-        counts_add(&stretch->amounts, &harvest->places, generated, &harvest->whole);
+        counts_add(&stretch->amounts, locating, &harvest->whole);
         parts_reach(ledger->profile, ledger->run, stretch->part);
     }
     const struct stretch *stretch = stretches->items;
     part_id last = stretch[stretches->count - 1].part;
     for (; stretch->part != last; stretch++) {
-        counts_add(&stretch->amounts, &harvest->places, generated, &harvest->part);
+        counts_add(&stretch->amounts, locating, &harvest->part);
         if (stretch[1].part != stretch->part)
             tally_write_share(&harvest->part, &harvest->whole, ledger->profile, row, stretch->part);
     }
@@ -90,8 +90,7 @@ static void write_thread(struct harvest *harvest, struct ledger *ledger, const s
     tally_write_rest(&harvest->whole, stretch != stretches->items, ledger->profile, row, last);
 }
 
-static void fold_account(struct harvest *harvest, struct ledger *ledger, const struct account *account,
-                         struct generated_code *generated) {
+static void fold_account(struct ledger *ledger, const struct account *account, struct locating *locating) {
     struct profile *profile = ledger->profile;
     if (!ledger->others_row)
         ledger->others_row = profile_add_thread(
@@ -101,7 +100,7 @@ static void fold_account(struct harvest *harvest, struct ledger *ledger, const s
     array_for_each (thread, &account->threads) {
         row->count += thread->header.thread_count;
         array_for_each (stretch, &thread->stretches)
-            counts_add(&stretch->amounts, &harvest->places, generated, &ledger->others);
+            counts_add(&stretch->amounts, locating, &ledger->others);
     }
 }
 
@@ -116,10 +115,10 @@ static void write_account(struct harvest *harvest, struct ledger *ledger, const 
     kernel_entries_add(&ledger->entries.open, &account->entries.open, NULL);
     kernel_entries_add(&ledger->entries.dumped, &account->entries.dumped, NULL);
     ledger->is_blurred |= account->is_blurred;
-    CLEANUP(generated_code_deinit) struct generated_code generated = {profile, .image = image};
+    CLEANUP(locating_deinit) struct locating locating = {&harvest->places, .generated = {profile, .image = image}};
     if (row.pid != harvest->first_pid && !account->has_dumps &&
         profile->selves.count >= profile->locations.count + MOST_REPEATED_ROWS) {
-        fold_account(harvest, ledger, account, &generated);
+        fold_account(ledger, account, &locating);
         return;
     }
     process_id process = add_process(ledger, row, image->command);
@@ -128,7 +127,7 @@ static void write_account(struct harvest *harvest, struct ledger *ledger, const 
         /* A vfork child runs in its parent's image until it executes another. */
         bool is_borrower = (uint32_t)header->pid != row.pid && header->thread_count == 1;
         struct process borrower = {.pid = (uint32_t)header->pid, .parent_pid = row.pid};
-        write_thread(harvest, ledger, &thread->stretches, &generated,
+        write_thread(harvest, ledger, &thread->stretches, &locating,
                      add_thread(ledger, is_borrower ? add_process(ledger, borrower, image->command) : process, header));
     }
 }

@@ -13,7 +13,7 @@ void blocks_init(uint64_t capacity) {
 }
 
 const struct block *block_find(uintptr_t address, enum door door, run_mode mode) {
-    uint32_t index = map_get(&by_address[mode][door], address);
+    uint32_t index = map_get(&by_address[mode % MODE_COUNT][door], map_mix(mode_context(mode), address));
     return index && !block_at(index)->is_discarded ? block_at(index) : NULL;
 }
 
@@ -25,7 +25,8 @@ uint32_t block_add(struct region *region, enum door door, struct block block, co
         table_append(&notes, &new_notes[index]);
     region->last_block = table_append(&blocks, &block);
     if (door != DOOR_NONE)
-        map_set(&by_address[block.mode][door], block.address, region->last_block);
+        map_set(&by_address[block.mode % MODE_COUNT][door], map_mix(mode_context(block.mode), block.address),
+                region->last_block);
     return region->last_block;
 }
 

@@ -33,6 +33,8 @@ enum exit_kind {
     EXIT_CALL,                     /* to be linked to the target's frame-pushing entry */
     EXIT_TAIL_JUMP,                /* to be linked to new code that opens a tail frame */
     EXIT_CODE_CHANGED,             /* a block's bytes are no longer those that were translated */
+    EXIT_WATCHED_CALL,             /* the engine's C counts it, and pushes its frame */
+    EXIT_WATCHED_JUMP,
     EXIT_SYSCALL,
     EXIT_REQUEST,
     EXIT_EMULATE,
@@ -43,9 +45,9 @@ enum exit_kind {
 };
 
 struct exit {
-    uint8_t kind;
-    run_mode mode; /* of the code that it is to be linked to */
-    uint32_t link; /* offset of the 32-bit displacement that leads to the stub */
+    uint32_t kind : 5;
+    run_mode mode : 27; /* of the code that it is to be linked to */
+    uint32_t link;      /* offset of the 32-bit displacement that leads to the stub */
     uintptr_t site, target;
 };
 

@@ -48,10 +48,10 @@ struct code_id object_identify(int descriptor, uint64_t offset) {
     if (error && error != -ENOEXEC)
         channel_tell(ENGINE_WARNING, -error, "a library was counted without names");
     if (error)
-        return (struct code_id){object_anonymous(), 0};
+        return (struct code_id){object_anonymous(), .address = 0};
     struct object *object = find_or_map(answer.reply.object, answer.descriptors[0]);
     LINUX(SYS_close, answer.descriptors[0]);
-    return (struct code_id){object, answer.reply.value};
+    return (struct code_id){object, .address = answer.reply.value};
 }
 
 struct engine_range object_range_at(const struct object *object, uint64_t address) {

@@ -20,6 +20,7 @@ struct object {
 struct code_id {
     struct object *object;
     uint64_t address;
+    uint32_t context;
 };
 
 struct object *object_anonymous(void);

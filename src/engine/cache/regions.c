@@ -178,13 +178,15 @@ void regions_move(uintptr_t old_start, uintptr_t old_end, uintptr_t new_start, u
     remove_range(new_start, new_end);
     if (!found)
         return;
-    regions_map(new_start, new_end, old.protection, old.is_shared, (struct code_id){old.object, old_start - old.bias});
+    regions_map(new_start, new_end, old.protection, old.is_shared,
+                (struct code_id){old.object, .address = old_start - old.bias});
     any_region_at(new_start)->is_pristine = old.is_pristine;
 }
 
 struct place place_at(uintptr_t address) {
     struct region *region = region_at(address);
-    struct code_id id = {region ? region->object : object_anonymous(), region ? address - region->bias : address};
+    struct code_id id = {region ? region->object : object_anonymous(),
+                         .address = region ? address - region->bias : address};
     struct engine_range range = object_range_at(id.object, id.address);
     uint32_t *function = &id.object->activations[range.function];
     if (!*function)
@@ -198,6 +200,6 @@ struct place place_at(uintptr_t address) {
         .run_end = address + (in_range < in_region ? in_range : in_region),
         .is_entry = (range.flags & ENGINE_RANGE_ENTRY) && range.start == id.address,
         .is_plt = range.flags & ENGINE_RANGE_PLT,
-        .is_chosen = range.flags & ENGINE_RANGE_CHOSEN,
+        .roles = (uint8_t)(range.flags & ~(uint32_t)(ENGINE_RANGE_ENTRY | ENGINE_RANGE_PLT)),
     };
 }

@@ -45,7 +45,8 @@ struct place {
     struct code_id id;
     uint32_t function; /* named by the counter of its open activations */
     uintptr_t run_end; /* where the function or the region ends */
-    bool is_entry, is_plt, is_chosen;
+    bool is_entry, is_plt;
+    uint8_t roles; /* the rest of its range's flags */
 };
 
 struct place place_at(uintptr_t address);

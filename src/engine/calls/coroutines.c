@@ -3,7 +3,6 @@
 #include "engine/calls/parking.h"
 #include "engine/channel.h"
 #include "engine/runtime/linux.h"
-#include "engine/switches.h"
 #include "engine/translate/decode_x86_64.h"
 
 /* Code that pushes an address and returns to it stays this close to its frame. No two stacks are as close. */
@@ -106,9 +105,8 @@ static void begin_stack(struct thread *thread, struct code_id site, const struct
                      "a coroutine was resumed on a stack that had moved, so its callers were unknown: self costs and "
                      "calls are exact, but their inclusive costs lack its later work");
     }
-    /* The call has no cost, since its caller is not open while the coroutine runs. */
-    if (target->is_entry && mode_counts(thread_mode(thread)))
-        thread_counters(thread)[edge_for_engine(EDGE_SELF_CALL, site, target, false)->count]++;
+    if (target->is_entry)
+        shadow_stack_count_start(thread, site, target);
     park(thread);
     shadow_stack_begin(thread);
 }

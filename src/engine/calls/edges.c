@@ -1,6 +1,7 @@
 #include "engine/calls/edges.h"
 
 #include "engine/cache/code.h"
+#include "engine/calls/contexts.h"
 #include "engine/counters.h"
 #include "engine/runtime/memory.h"
 #include "engine/translate/sequences_x86_64.h"
@@ -12,29 +13,32 @@ void edges_init(uint64_t capacity) {
     table_init(&edges, sizeof(struct edge), capacity / 2, "call edges");
 }
 
-static uint32_t activations_of_generated(uintptr_t address) {
-    static struct map by_address;
-    if (!map_get(&by_address, address))
-        map_set(&by_address, address, counter_for_other());
-    return map_get(&by_address, address);
+static struct account account_by_key(uint64_t key) {
+    static struct map activations;
+    if (!map_get(&activations, key))
+        map_set(&activations, key, counter_for_other());
+    return (struct account){map_get(&activations, key), counters_for_other(counters_per_cost())};
 }
 
 void edge_declare(struct edge *edge) {
+    uint32_t context = edge->target.context = mode_context(edge->callee_mode);
     if (edge->kind != EDGE_SELF_CALL)
         edge->accounts[0].cost = counters_for_other(counters_per_cost());
-    if (edge->target.object == object_anonymous())
-        edge->accounts[1] =
-            (struct account){activations_of_generated(edge->target.address), counters_for_other(counters_per_cost())};
-    counters_log(&(struct engine_record){
-        .kind = edge->kind == EDGE_ROOT ? ENGINE_RECORD_ROOT : ENGINE_RECORD_CALL,
-        .counter = edge->count,
-        .cost_counter = edge->accounts[0].cost,
-        .generated_cost_counter = edge->accounts[1].cost,
-        .object = edge->site.object->id,
-        .address = edge->site.address,
-        .target_object = edge->target.object->id,
-        .target = edge->target.address,
-    });
+    if (context_is_stand_in(context))
+        return;
+    if (context)
+        edge->accounts[1] = account_by_key(map_mix(context, edge->function));
+    else if (edge->target.object == object_anonymous())
+        edge->accounts[1] = account_by_key(edge->target.address);
+    counters_log(edge->site, (struct engine_record){
+                                 .kind = edge->kind == EDGE_ROOT ? ENGINE_RECORD_ROOT : ENGINE_RECORD_CALL,
+                                 .counter = edge->count,
+                                 .cost_counter = edge->accounts[context != 0].cost,
+                                 .generated_cost_counter = edge->accounts[1].cost,
+                                 .target_object = edge->target.object->id,
+                                 .target = edge->target.address,
+                                 .target_context = context,
+                             });
 }
 
 uint32_t edge_add(struct edge *edge) {
@@ -70,17 +74,18 @@ static uint32_t add_leaving(struct edge edge) {
 }
 
 const struct edge *edge_for_engine(enum edge_kind kind, struct code_id site, const struct place *target,
-                                   bool is_in_chosen) {
-    run_mode mode = is_in_chosen || target->is_chosen ? MODE_IN_CHOSEN : 0;
-    uint64_t key = site.address * UINT64_C(0x9e3779b97f4a7c15) + target->id.address;
+                                   run_mode mode) {
+    uint64_t key = map_mix(map_mix(map_mix(mode, site.context), site.address), target->id.address);
     for (uint32_t index; (index = map_get(&engine_edges, key)); key++) {
         const struct edge *edge = edge_at(index);
-        if (edge->kind == kind && edge->callee_mode == mode && is_same_code(edge->site, site) &&
-            is_same_code(edge->target, target->id))
+        if (edge->kind == kind && edge->callee_mode == mode && edge->site.context == site.context &&
+            is_same_code(edge->site, site) && is_same_code(edge->target, target->id))
             return edge;
     }
     struct edge edge = {.kind = kind,
                         .callee_mode = mode,
+                        .dumps_after = target->roles & ENGINE_RANGE_DUMP_AFTER,
+                        .has_return_address = kind == EDGE_WATCHED_CALL,
                         .function = target->function,
                         .count = counter_for_other(),
                         .site = site,

@@ -6,7 +6,8 @@
 
 enum edge_kind {
     EDGE_CALL,
-    EDGE_SELF_CALL, /* within one function, which is therefore open already: it needs no bookkeeping */
+    EDGE_SELF_CALL,    /* within one function, which is therefore open already: it needs no bookkeeping */
+    EDGE_WATCHED_CALL, /* a call instruction that the engine's C has counted */
     EDGE_LAZY_BINDING,
     EDGE_SIGNAL,
     EDGE_ROOT,
@@ -22,14 +23,16 @@ enum { EDGE_ACCOUNTS = 2 };
 
 struct edge {
     uint32_t continuation; /* offset in the cache; first, for table_search */
+    run_mode callee_mode;  /* its switches are also those of the continuation */
     uint8_t kind;
-    run_mode callee_mode;    /* its switches are also those of the continuation */
+    bool dumps_after;
     bool always_leaves;      /* the continuation goes to the dispatcher, and so suits any mode */
     bool has_return_address; /* on the program's stack */
     uint32_t count;          /* 0 if the calls are not counted */
     union {
         uint32_t function;
-        /* The function's; and in generated code, which is all one function, that of the address that is called. */
+        /* The function's; and in generated code, which is all one function, that of the address that is called; or that
+         * of the function's context. */
         struct account accounts[EDGE_ACCOUNTS];
     };
     uint32_t bound_site; /* for lazy binding, the site that is waiting for the symbol */
@@ -50,9 +53,9 @@ const struct edge *edge_at(uint32_t index);
 /* Needs no lock. */
 const struct edge *edge_of_continuation(uintptr_t continuation);
 
-/* An edge that the engine's C opens and counts, made on first use. A return through it always leaves the cache. */
-const struct edge *edge_for_engine(enum edge_kind kind, struct code_id site, const struct place *target,
-                                   bool is_in_chosen);
+/* An edge that the engine's C opens and counts, made on first use. A return through it always leaves the cache. The
+ * mode is the callee's, without switches. */
+const struct edge *edge_for_engine(enum edge_kind kind, struct code_id site, const struct place *target, run_mode mode);
 
 /* The same calls, with a continuation that leaves the cache. */
 const struct edge *edge_detour(const struct edge *edge);

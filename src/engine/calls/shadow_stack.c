@@ -1,6 +1,7 @@
 #include "engine/calls/shadow_stack.h"
 
 #include "engine/cache/code.h"
+#include "engine/calls/contexts.h"
 #include "engine/calls/coroutines.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
@@ -36,18 +37,24 @@ static void push(struct thread *thread, const struct edge *edge, uintptr_t stack
     open_edge(thread, edge);
 }
 
-static void pop(struct thread *thread) {
+static const struct edge *pop(struct thread *thread) {
     const struct edge *edge = top_edge(thread);
     for (const struct account *account = edge->accounts; account < edge->accounts + EDGE_ACCOUNTS; account++)
         if (account->cost && ++*activations(thread, account->activations) == 0)
             book_totals(thread, account->cost, 1);
     thread->context.shadow_top++;
+    return edge;
+}
+
+static run_mode mode_of_callee(struct thread *thread, struct code_id site, const struct place *target) {
+    uint32_t context = context_of_callee(site, target, (uint32_t) - *activations(thread, target->function));
+    return context * MODE_COUNT | (target->roles & ENGINE_RANGE_CHOSEN ? MODE_IN_CHOSEN : 0);
 }
 
 void shadow_stack_begin(struct thread *thread) {
     struct place place = place_at(thread->pc);
     thread->stack_origin = thread->context.registers[RSP];
-    push(thread, edge_for_engine(EDGE_ROOT, place.id, &place, false), UINTPTR_MAX);
+    push(thread, edge_for_engine(EDGE_ROOT, place.id, &place, mode_of_callee(thread, place.id, &place)), UINTPTR_MAX);
 }
 
 bool shadow_stack_has_room(const struct thread *thread, size_t depth) {
@@ -77,20 +84,24 @@ void shadow_stack_reopen(struct thread *thread) {
 }
 
 void shadow_stack_close_through(struct thread *thread, const struct frame *last) {
-    while (thread->context.shadow_top <= last)
-        pop(thread);
+    while (thread->context.shadow_top <= last) {
+        const struct edge *edge = pop(thread);
+        if (edge->dumps_after && !*activations(thread, edge->function))
+            switches_cut_at(thread, ENGINE_DUMP, "--dump-after=", edge->target);
+    }
 }
 
 void shadow_stack_close_all(struct thread *thread) {
-    shadow_stack_close_through(thread, thread->shadow_base - 1);
+    while (thread->context.shadow_top < thread->shadow_base)
+        pop(thread);
 }
 
 bool shadow_stack_is_open(struct thread *thread, const struct place *function) {
     return *activations(thread, function->function) != 0;
 }
 
-bool shadow_stack_is_in_chosen(const struct thread *thread) {
-    return top_edge(thread)->callee_mode & MODE_IN_CHOSEN;
+run_mode shadow_stack_mode(const struct thread *thread) {
+    return top_edge(thread)->callee_mode & ~(run_mode)MODE_SWITCHES;
 }
 
 /* Only the top frame needs a detour: its return comes here again, for the next. */
@@ -118,7 +129,14 @@ const struct frame *shadow_stack_newest_kept(const struct thread *thread) {
 /* A call is counted if its caller or its callee is. */
 static const struct edge *count_edge(struct thread *thread, enum edge_kind kind, struct code_id site,
                                      const struct place *target, int calls) {
-    const struct edge *edge = edge_for_engine(kind, site, target, shadow_stack_is_in_chosen(thread));
+    run_mode mode = shadow_stack_mode(thread);
+    site.context = mode_context(mode);
+    if ((target->roles & ENGINE_RANGE_DUMP_BEFORE) && !shadow_stack_is_open(thread, target))
+        switches_cut_at(thread, ENGINE_DUMP, "--dump-before=", target->id);
+    if ((target->roles & ENGINE_RANGE_ZERO_BEFORE) && !shadow_stack_is_open(thread, target))
+        switches_cut_at(thread, ENGINE_ZERO, "", target->id);
+    const struct edge *edge =
+        edge_for_engine(kind, site, target, (mode & MODE_IN_CHOSEN) | mode_of_callee(thread, site, target));
     if (mode_counts(thread_mode(thread)) || mode_counts(thread->switches | edge->callee_mode))
         thread_counters(thread)[edge->count] += calls;
     return edge;
@@ -128,13 +146,41 @@ void shadow_stack_uncount(struct thread *thread, const struct edge *edge) {
     count_edge(thread, EDGE_CALL, edge->site, &(struct place){.id = edge->target, .function = edge->function}, -1);
 }
 
+void shadow_stack_count_start(struct thread *thread, struct code_id site, const struct place *target) {
+    site.context = mode_context(shadow_stack_mode(thread));
+    if (mode_counts(thread_mode(thread)))
+        thread_counters(thread)[edge_for_engine(EDGE_SELF_CALL, site, target, 0)->count]++;
+}
+
+/* A function's context comes with its frame, which must therefore be on top. So a jump either goes back to a frame that
+ * only jumps have led from, which is returned, or needs a new one. */
+static const struct frame *find_jumped_from(const struct thread *thread, const struct place *target) {
+    for (const struct frame *frame = thread->context.shadow_top;; frame++) {
+        const struct edge *edge = edge_of_continuation(frame->continuation);
+        if (edge->function == target->function)
+            return frame;
+        if (edge->kind != EDGE_CALL)
+            return NULL;
+    }
+}
+
 static void enter(struct thread *thread, struct code_id site, const struct place *target, bool is_call) {
-    bool is_open = shadow_stack_is_open(thread, target);
-    if (is_open && !is_call)
-        return;
-    const struct edge *edge = count_edge(thread, EDGE_CALL, site, target, is_call);
+    const struct frame *earlier = run_settings.has_contexts ? find_jumped_from(thread, target) : NULL;
+    bool is_open = run_settings.has_contexts ? earlier != NULL : shadow_stack_is_open(thread, target);
     if (!is_open)
-        push(thread, edge, thread->context.registers[RSP]);
+        push(thread, count_edge(thread, EDGE_CALL, site, target, is_call), thread->context.registers[RSP]);
+    else if (is_call)
+        count_edge(thread, EDGE_CALL, site, target, 1);
+    if (earlier)
+        shadow_stack_close_through(thread, earlier - 1);
+}
+
+void shadow_stack_call(struct thread *thread, struct code_id site, bool has_return_address) {
+    struct place target = place_at(thread->pc);
+    if (has_return_address)
+        push(thread, count_edge(thread, EDGE_WATCHED_CALL, site, &target, 1), thread->context.registers[RSP]);
+    else
+        enter(thread, site, &target, target.is_entry || !shadow_stack_is_open(thread, &target));
 }
 
 void shadow_stack_land(struct thread *thread, const struct code_id *site) {
@@ -171,7 +217,9 @@ void shadow_stack_return(struct thread *thread) {
 void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc) {
     struct place site = place_at(interrupted_pc), handler = place_at(thread->pc);
     /* After a call that ends its function, the next instruction can be in one that has not been entered. */
-    struct code_id caller = shadow_stack_is_open(thread, &site) ? site.id : top_edge(thread)->target;
+    bool is_entered =
+        run_settings.has_contexts ? site.function == top_edge(thread)->function : shadow_stack_is_open(thread, &site);
+    struct code_id caller = is_entered ? site.id : top_edge(thread)->target;
     push(thread, count_edge(thread, EDGE_SIGNAL, caller, &handler, 1), thread->context.registers[RSP]);
 }
 

@@ -34,7 +34,8 @@ void shadow_stack_close_through(struct thread *thread, const struct frame *last)
 const struct frame *shadow_stack_newest_kept(const struct thread *thread);
 
 bool shadow_stack_is_open(struct thread *thread, const struct place *function);
-bool shadow_stack_is_in_chosen(const struct thread *thread);
+/* The part of the thread's mode that is not its switches. */
+run_mode shadow_stack_mode(const struct thread *thread);
 
 /* Keeps the next return from entering code that was made for other switches than the thread now has. */
 void shadow_stack_follow_switches(struct thread *thread);
@@ -43,7 +44,13 @@ void shadow_stack_follow_switches(struct thread *thread);
  * and opens the function that it is in. The site is the instruction that jumped, or NULL if unknown. */
 void shadow_stack_land(struct thread *thread, const struct code_id *site);
 
-/* The same for a jump that may also have changed stacks. */
+/* Counts a call or a jump from the site to the thread's pc, and opens the function there. */
+void shadow_stack_call(struct thread *thread, struct code_id site, bool has_return_address);
+
+/* Counts the call that starts a coroutine. It has no cost, since its caller is not open while the coroutine runs. */
+void shadow_stack_count_start(struct thread *thread, struct code_id site, const struct place *target);
+
+/* Like shadow_stack_land, for a jump that may also have changed stacks. */
 void shadow_stack_jump(struct thread *thread, const struct code_id *site);
 
 /* The same after a ret, whose frame translated code has taken off the stack but not closed. */

@@ -133,7 +133,7 @@ void irregular_simulate_cut(struct thread *thread, uintptr_t address, uint64_t e
     if (!place.region || !mode_simulates(thread->switches, ENGINE_CACHE_EVENTS | ENGINE_BRANCH_EVENTS))
         return;
     struct instruction instruction = decode(address, place.region->end);
-    struct irregular irregular = irregular_of(&instruction, place.id, thread_mode(thread));
+    struct irregular irregular = irregular_of(&instruction, thread_code_at(thread, address), thread_mode(thread));
     if (instruction.shape.kind == INSTRUCTION_REPEATED)
         simulate_repetitions(thread, &irregular, elements, elements);
 }

@@ -41,7 +41,7 @@ long handle_mmap(struct thread *thread, const uint64_t arguments[6]) {
     if (!(protection & PROT_EXEC))
         regions_unmap(start, end);
     else if (flags & MAP_ANONYMOUS)
-        regions_map(start, end, protection, is_shared, (struct code_id){object_anonymous(), start});
+        regions_map(start, end, protection, is_shared, (struct code_id){object_anonymous(), .address = start});
     else
         regions_map(start, end, protection, is_shared, object_identify((int)arguments[4], arguments[5]));
     engine_unlock();
@@ -110,7 +110,7 @@ long handle_shmat(struct thread *thread, const uint64_t arguments[6]) {
     uintptr_t start = (uintptr_t)result;
     engine_lock();
     regions_map(start, page_up(start + segment.shm_segsz), ACCESS_BITS, true,
-                (struct code_id){object_anonymous(), start});
+                (struct code_id){object_anonymous(), .address = start});
     engine_unlock();
     return result;
 }

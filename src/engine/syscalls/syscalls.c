@@ -196,7 +196,7 @@ static int64_t now(void) {
 static long perform_timed(struct thread *thread, uintptr_t site, syscall_handler *handler,
                           const uint64_t arguments[6]) {
     engine_lock();
-    uint32_t counters = counters_of_instruction(place_at(site).id);
+    uint32_t counters = counters_of_instruction(thread_code_at(thread, site));
     engine_unlock();
     counters_add(thread, counters, ENGINE_SYSTEM_CALL_COUNT, 1);
     int tid = thread->tid;

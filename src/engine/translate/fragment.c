@@ -44,6 +44,7 @@ static const struct instruction *instruction_of(int step) {
 static struct place place_of(int step) {
     struct place place = plan.start;
     place.id.address += instruction_of(step)->address - place.address;
+    place.id.context = mode_context(plan.mode);
     place.address = instruction_of(step)->address;
     return place;
 }
@@ -57,9 +58,7 @@ static uint8_t noted_length(int step) {
 static void log_instructions(const struct builder *builder) {
     int most = builder->has_probes ? ENGINE_SPAN_TRAITS : ENGINE_SPAN_INSTRUCTIONS;
     for (int first = builder->first; first < builder->end; first += most) {
-        struct code_id id = place_of(first).id;
-        struct engine_record record = {
-            .kind = ENGINE_RECORD_SPAN, .counter = builder->counter, .object = id.object->id, .address = id.address};
+        struct engine_record record = {ENGINE_RECORD_SPAN, .counter = builder->counter};
         for (int index = 0; index < most && first + index < builder->end; index++) {
             record.lengths |= (uint64_t)noted_length(first + index) << (4 * index);
             if (!builder->has_probes)
@@ -67,7 +66,7 @@ static void log_instructions(const struct builder *builder) {
             record.traits |= (uint64_t)builder->probes.traits[first - builder->first + index] << (8 * index);
             record.miss_counter = record.miss_counter ?: builder->probes.miss_counters[first - builder->first + index];
         }
-        counters_log(&record);
+        counters_log(place_of(first).id, record);
     }
 }
 

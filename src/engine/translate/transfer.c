@@ -18,7 +18,7 @@ bool transfer_is_resolver(uint32_t function) {
 
 struct site transfer_site(const struct place *place, enum site_kind kind, run_mode mode) {
     return (struct site){.address = place->address,
-                         .id = place->id,
+                         .id = {place->id.object, place->id.address, mode_context(mode)},
                          .function = place->function,
                          .kind = kind,
                          .mode = mode,
@@ -108,12 +108,9 @@ static void simulate_plt_stub(struct site *site, const struct plt_path *path) {
         uint32_t counter = counter_for_other();
         for (int step = 0; step < count; step++)
             if (plan.traits[step])
-                counters_log(&(struct engine_record){.kind = ENGINE_RECORD_EXTRA,
-                                                     .counter = counter,
-                                                     .object = site->id.object->id,
-                                                     .address = site->id.address,
-                                                     .miss_counter = plan.miss_counters[step],
-                                                     .traits = plan.traits[step]});
+                counters_log(site->id, (struct engine_record){ENGINE_RECORD_EXTRA, counter,
+                                                              .miss_counter = plan.miss_counters[step],
+                                                              .traits = plan.traits[step]});
         emit_count(e, counter, false);
         emit_add_traits(&plan, count, false);
     }
@@ -155,6 +152,15 @@ static bool is_plain_jump(const struct site *site, const struct place *target) {
     return site->kind != SITE_CALL && site->kind != SITE_LAZY_BINDING && site->function == target->function;
 }
 
+static bool is_watched(const struct site *site, const struct place *target) {
+    return site->kind != SITE_LAZY_BINDING && (run_settings.has_contexts || (target->roles & ~ENGINE_RANGE_CHOSEN));
+}
+
+static void leave(enum exit_kind kind, const struct site *site, uintptr_t target) {
+    x86_open_jump(e, X86_ALWAYS);
+    exit_attach(e, (struct exit){kind, .site = site->address, target});
+}
+
 uint32_t transfer_direct(const struct site *site, const struct place *target, uint32_t counter, bool is_same_region) {
     struct plt_path path;
     if (!is_same_region) {
@@ -168,10 +174,13 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
         fold_plt_stub(site, &path);
         return 0;
     }
-    if (is_plain_jump(site, target)) {
+    if (is_plain_jump(site, target) || is_watched(site, target)) {
         if (site->stub_instructions && mode_counts(site->mode))
             count_here(site, false);
-        transfer_link(X86_ALWAYS, target->address, site->mode);
+        if (is_plain_jump(site, target))
+            transfer_link(X86_ALWAYS, target->address, site->mode);
+        else
+            leave(site->kind == SITE_CALL ? EXIT_WATCHED_CALL : EXIT_WATCHED_JUMP, site, target->address);
         return 0;
     }
 
@@ -180,7 +189,7 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
     /* A jump into the middle of an open function is a way back, as from a cold part that has no symbol. */
     bool is_call = site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING;
     bool counts_only_openings = !is_call && !target->is_entry && !site->stub_instructions;
-    run_mode callee_mode = site->mode | (target->is_chosen ? MODE_IN_CHOSEN : 0);
+    run_mode callee_mode = site->mode | (target->roles & ENGINE_RANGE_CHOSEN ? MODE_IN_CHOSEN : 0);
     bool is_counted = mode_counts(site->mode) || mode_counts(callee_mode);
     struct edge edge = {
         .callee_mode = callee_mode,
@@ -207,18 +216,13 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
     return counts_only_openings ? 0 : index;
 }
 
-static void leave_to_unwind(const struct site *site, uintptr_t target) {
-    x86_open_jump(e, X86_ALWAYS);
-    exit_attach(e, (struct exit){EXIT_UNWIND, .site = site->address, target});
-}
-
 /* Leaves if the stack pointer compares with the top frame's in the given way. */
 static void unwind_if(enum x86_condition condition, const struct site *site, uintptr_t target) {
     emit_save_flags(e);
     emit_compare_with_frame(e);
     uint8_t *still_open = x86_skip(e, X86_BRANCH_SHORT + (condition ^ 1));
     emit_restore_flags(e);
-    leave_to_unwind(site, target);
+    leave(EXIT_UNWIND, site, target);
     x86_land(e, still_open);
     emit_restore_flags(e);
 }
@@ -246,7 +250,7 @@ static void emit_landing_body(const struct site *site, const struct place *targe
                                !target->is_plt && !site->stub_instructions;
     bool is_local = site->function == target->function;
     if (is_jump_into_middle && site->kind == SITE_UNWINDING_JUMP && !is_local) {
-        leave_to_unwind(site, target->address);
+        leave(EXIT_UNWIND, site, target->address);
         return;
     }
     /* A jump into the middle of another function is usually a longjmp or a catch, even with no sign of it at the site.
