@@ -146,6 +146,10 @@ void thread_record_name(struct thread *thread) {
     LINUX(SYS_prctl, PR_GET_NAME, thread_header(thread)->name);
 }
 
+struct thread *threads_first(void) {
+    return threads;
+}
+
 void thread_interrupt_others(const struct thread *thread) {
     for (struct thread *other = threads; other; other = other->next)
         if (other != thread && !other->is_free &&

@@ -106,6 +106,9 @@ void thread_set_settled(struct thread *thread, bool is_settled);
 
 void thread_record_name(struct thread *thread);
 
+/* The list of all threads, ended ones too. The caller holds the engine lock. */
+struct thread *threads_first(void);
+
 /* Brings every other thread to the dispatcher, once it runs the program's code. The caller holds the engine lock. */
 void thread_interrupt_others(const struct thread *thread);
 

@@ -47,10 +47,11 @@ def test_switching_by_longjmp(program):
 
 
 def test_goroutines(tmp_path):
-    run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env={**os.environ, "GOCACHE": str(tmp_path / "go")})
+    environment = {**os.environ, "GOCACHE": str(tmp_path / "go")}
+    run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env=environment)
     profile = count(tmp_path / "goroutines")
     assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 40)
     assert profile.calls("main.descend") == 8 * (15_000 + 5)
     work = profile.self_cost("main.spin")
     assert work <= profile.inclusive("main.descend") <= profile.inclusive("main.worker") < 1.1 * work
-    assert profile.inclusive("main.main") < 0.01 * work
+    assert profile.inclusive("main.main") < min(0.01 * work, profile.inclusive("runtime.main"))

@@ -8,6 +8,9 @@
 /* Code that pushes an address and returns to it stays this close to its frame. No two stacks are as close. */
 enum { NEARBY = 1024 };
 
+/* The origin of a stack that another thread has resumed. */
+enum { TAKEN = 0 };
+
 static uintptr_t stack_pointer_of(const struct thread *thread) {
     return thread->context.registers[RSP];
 }
@@ -33,23 +36,43 @@ static const struct frame *find_returning_call(const struct frame *frames, size_
 }
 
 static void park(struct thread *thread) {
-    if (depth_of(thread) > 1)
+    if (depth_of(thread) > 1 && thread->stack_origin != TAKEN)
         parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
     shadow_stack_close_all(thread);
 }
 
-static bool resume_parked(struct thread *thread, const struct place *target) {
-    struct parked_stack *stack = parking_find(stack_pointer_of(thread) - 8);
-    if (!stack || stack->origin == thread->stack_origin)
-        return false;
-    const struct frame *call = find_returning_call(stack->frames, stack->depth, stack_pointer_of(thread));
-    size_t depth = call ? (size_t)(stack->frames + stack->depth - (call + 1)) : 0;
-    if (!call || edge_of(call + 1)->function != target->function || !shadow_stack_has_room(thread, depth))
+static bool resume(struct thread *thread, const struct place *target, const struct frame *frames, size_t depth,
+                   uintptr_t origin) {
+    const struct frame *call = find_returning_call(frames, depth, stack_pointer_of(thread));
+    depth = call ? (size_t)(frames + depth - (call + 1)) : 0;
+    if (!call || origin == thread->stack_origin || edge_of(call + 1)->function != target->function ||
+        !shadow_stack_has_room(thread, depth))
         return false;
     park(thread);
-    shadow_stack_load(thread, call + 1, depth, stack->origin);
+    shadow_stack_load(thread, call + 1, depth, origin);
+    return true;
+}
+
+static bool resume_parked(struct thread *thread, const struct place *target) {
+    struct parked_stack *stack = parking_find(stack_pointer_of(thread) - 8);
+    if (!stack || !resume(thread, target, stack->frames, stack->depth, stack->origin))
+        return false;
     stack->depth = 0;
     return true;
+}
+
+/* Go leaves a stack by calling its scheduler, which may still be running, or asleep, when another thread resumes the
+ * stack. The frames below that call stay as they are meanwhile. */
+static bool resume_from_other_thread(struct thread *thread, const struct place *target) {
+    for (struct thread *other = threads_first(); other && !target->is_entry; other = other->next) {
+        const struct frame *top = __atomic_load_n(&other->context.shadow_top, __ATOMIC_RELAXED);
+        if (other->stack_origin != TAKEN &&
+            resume(thread, target, top, (size_t)(other->shadow_base - top), other->stack_origin)) {
+            other->stack_origin = TAKEN;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool returns_to(const struct frame *frame, uintptr_t address) {
@@ -97,6 +120,11 @@ static bool only_abandons_frames(struct thread *thread, const struct place *targ
             (kept->stack_pointer - stack_pointer_of(thread) < PAGE_BYTES && shadow_stack_is_open(thread, target)));
 }
 
+/* Then there is no need to look at every other thread. */
+static bool is_near_kept_frame(const struct thread *thread) {
+    return is_nearby(shadow_stack_newest_kept(thread)->stack_pointer, stack_pointer_of(thread));
+}
+
 static void begin_stack(struct thread *thread, struct code_id site, const struct place *target) {
     static bool has_warned;
     if (!has_warned && !target->is_entry && shadow_stack_is_open(thread, target)) {
@@ -114,9 +142,16 @@ static void begin_stack(struct thread *thread, struct code_id site, const struct
 void coroutines_follow(struct thread *thread, struct code_id site, const struct place *target) {
     const struct frame *call =
         find_returning_call(thread->context.shadow_top, depth_of(thread), stack_pointer_of(thread));
-    if (call)
+    bool is_taken = thread->stack_origin == TAKEN;
+    if (call && !is_taken) {
         shadow_stack_close_through(thread, call);
-    else if (target->region && !resume_parked(thread, target) && !follow_move(thread) &&
-             !only_abandons_frames(thread, target))
+        return;
+    }
+    if (!target->region || resume_parked(thread, target) || (!is_taken && follow_move(thread)))
+        return;
+    bool stays = only_abandons_frames(thread, target);
+    if (stays && !is_taken && is_near_kept_frame(thread))
+        return;
+    if (!resume_from_other_thread(thread, target) && !stays)
         begin_stack(thread, site, target);
 }
