@@ -124,7 +124,6 @@ def test_the_geometry_reaches_the_simulation():
         ("--D1=32K,8,48", "line must be a power of two"),
         ("--D1=32K,0,64", "from 1 to 1024 ways"),
         ("--D1=48K,8,64", "96 sets"),
-        ("--I1=512,8,64", "two or more"),
         ("--LL=1000,8,64", "whole number of sets"),
         ("--LL=0,8,64", "whole number of sets"),
         ("--LL=17592186044417M,8,64", "limit of 4096M"),

@@ -30,8 +30,6 @@ static struct error *shape(enum engine_cache cache, uint64_t size, uint64_t ways
                             set_size);
     if (cache != ENGINE_LL && !is_power_of_two(sets))
         return error_create("that makes %" PRIu64 " sets, and a first-level cache must have a power of two", sets);
-    if (cache == ENGINE_I1 && sets < 2)
-        return error_create("that makes one set, and I1 must have two or more");
     *geometry = (struct engine_geometry){(uint32_t)sets, (uint32_t)ways, (uint32_t)line};
     return NULL;
 }
