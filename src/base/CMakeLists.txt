@@ -1,1 +1,1 @@
-add_library(tacho_base STATIC array.c error.c intern.c map.c memory.c text.c)
+add_library(tacho_base STATIC array.c error.c intern.c map.c memory.c spelling.c text.c)

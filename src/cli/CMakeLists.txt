@@ -4,3 +4,11 @@ target_compile_definitions(tacho PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tacho PRIVATE tacho_collect tacho_formats tacho_page tacho_present tacho_store)
 set_target_properties(tacho PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
 install(TARGETS tacho RUNTIME DESTINATION bin)
+
+# Whoever puts this folder first on PATH gets tacho under the other tools' names.
+file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/drop-ins" "${CMAKE_CURRENT_BINARY_DIR}/links")
+foreach(name gprof valgrind callgrind_annotate callgrind_control)
+  file(CREATE_LINK ../tacho "${CMAKE_BINARY_DIR}/drop-ins/${name}" SYMBOLIC)
+  file(CREATE_LINK ../../../bin/tacho "${CMAKE_CURRENT_BINARY_DIR}/links/${name}" SYMBOLIC)
+endforeach()
+install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/links/" DESTINATION libexec/tacho/drop-ins)

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/memory.h"
+#include "base/spelling.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -11,32 +13,70 @@ static const struct command *const commands[] = {
     &diff_command,   &merge_command, &export_command, &control_command,  &doctor_command,
 };
 
+/* These have other tools' names, and a link of such a name runs the command. */
+static bool is_drop_in(const char *name) {
+    static const char *const names[] = {"gprof", "valgrind", "callgrind_annotate", "callgrind_control"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void print_help(FILE *stream) {
     fputs("Usage: tacho COMMAND [ARGUMENT...]\n\nA profiler for native Linux programs.\n\nCommands:\n", stream);
     for (size_t i = 0; i < LENGTH_OF(commands); i++)
-        fprintf(stream, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
+        if (!is_drop_in(commands[i]->name))
+            fprintf(stream, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nIn place of other tools:\n", stream);
+    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+        if (is_drop_in(commands[i]->name))
+            fprintf(stream, "  %-18s  %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'tacho COMMAND --help' lists a command's options, and 'tacho --version' prints the version.\n", stream);
 }
 
+static const struct command *find_command_named(const char *name) {
+    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static int run_command(const struct command *command, int argc, char **argv) {
+    struct arguments arguments;
+    arguments_init(&arguments, command, argc, argv);
+    return command->run(&arguments);
+}
+
+static void refuse_first_word(const char *word) {
+    bool is_option = *word == '-' || typographic_dash_length(word);
+    const char *names[LENGTH_OF(commands)];
+    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+        names[i] = commands[i]->name;
+    const char *name = nearest_name(word, names, LENGTH_OF(names));
+    CLEANUP_FREE char *advice = is_option ? option_advice(word, (const char *[]){"help", "version"}, 2, "h")
+                                : name    ? must_asprintf("; did you mean %s?", name)
+                                          : must_strdup("");
+    print_message("unknown %s '%s'%s (see 'tacho --help')", is_option ? "option" : "command", word, advice);
+}
+
 int main(int argc, char **argv) {
+    const struct command *linked = argc ? find_command_named(basename(argv[0])) : NULL;
+    if (linked && is_drop_in(linked->name))
+        return run_command(linked, argc, argv);
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;
     }
     const char *word = argv[1];
-    for (size_t i = 0; i < LENGTH_OF(commands); i++) {
-        if (strcmp(word, commands[i]->name) == 0) {
-            struct arguments arguments;
-            arguments_init(&arguments, commands[i], argc - 1, argv + 1);
-            return commands[i]->run(&arguments);
-        }
-    }
+    const struct command *command = find_command_named(word);
+    if (command)
+        return run_command(command, argc - 1, argv + 1);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
         print_help(stdout);
     } else if (strcmp(word, "--version") == 0) {
         puts("tacho " TACHO_VERSION);
     } else {
-        print_message("unknown %s '%s' (see 'tacho --help')", *word == '-' ? "option" : "command", word);
+        refuse_first_word(word);
         return EXIT_USAGE;
     }
     return exit_status_of(output_finish_stdout());

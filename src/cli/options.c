@@ -2,7 +2,9 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/memory.h"
+#include "base/spelling.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -41,14 +43,35 @@ void usage_error(const struct arguments *arguments, const char *format, ...) {
     exit(arguments->command->usage_status);
 }
 
+void refuse_unknown_option(const struct arguments *arguments, const char *word) {
+    const char *names[LENGTH_OF(arguments->long_options)];
+    size_t count = 0;
+    for (; arguments->long_options[count].name; count++)
+        names[count] = arguments->long_options[count].name;
+    usage_error(arguments, "unknown option %s%s", word, option_advice(word, names, count, arguments->short_options));
+}
+
+bool is_pasted_option(const char *word) {
+    return typographic_dash_length(word) && access(word, F_OK) != 0;
+}
+
+static void refuse_pasted_options(const struct arguments *arguments) {
+    if (strcmp(arguments->words[-1], "--") == 0)
+        return;
+    for (int i = 0; i < arguments->word_count && !(i && arguments->command->stops_at_first_word); i++)
+        if (is_pasted_option(arguments->words[i]))
+            refuse_unknown_option(arguments, arguments->words[i]);
+}
+
 /* getopt leaves in optopt the key of a known option, the letter of an unknown short one, or 0. */
 static _Noreturn void refuse_option(const struct arguments *arguments) {
     for (const struct option *option = arguments->long_options; option->name; option++)
         if (option->val == optopt)
             usage_error(arguments, "--%s %s value", option->name, option->has_arg ? "needs a" : "takes no");
-    if (optopt)
-        usage_error(arguments, "unknown option -%c", optopt);
-    usage_error(arguments, "unknown option %s", arguments->argv[optind - 1]);
+    /* It moves on from a word only after its last letter. */
+    const char *last = arguments->argv[optind - 1];
+    bool has_moved_on = !optopt || (*last == '-' && last[1] != '-' && last[strlen(last) - 1] == (char)optopt);
+    refuse_unknown_option(arguments, has_moved_on ? last : arguments->argv[optind]);
 }
 
 int next_option(struct arguments *arguments) {
@@ -62,6 +85,7 @@ int next_option(struct arguments *arguments) {
     if (key == -1) {
         arguments->words = arguments->argv + optind;
         arguments->word_count = arguments->argc - optind;
+        refuse_pasted_options(arguments);
         return 0;
     }
     arguments->value = optarg;

@@ -1,10 +1,10 @@
 #include "collect/exact/choice.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 #include "profile/builder.h"
 #include "resolve/names.h"
 
@@ -62,11 +62,12 @@ static uint8_t match_name(struct choice *choice, const char *name) {
     return roles;
 }
 
-static uint8_t match_symbol(struct choice *choice, const char *symbol) {
+static uint8_t match_symbol(struct choice *choice, const char *symbol, const char *main_program) {
     uint8_t roles = match_name(choice, symbol);
     /* Only debug info could tell Fortran from C, so both readings are tried. */
     for (int is_fortran = 0; is_fortran <= (symbol[0] != '_'); is_fortran++) {
-        CLEANUP_FREE char *name = source_name(symbol, (struct name_hints){.is_fortran = is_fortran});
+        CLEANUP_FREE char *name = source_name(
+            symbol, (struct name_hints){.is_fortran = is_fortran, .main_program = is_fortran ? main_program : NULL});
         do
             roles |= match_name(choice, name);
         while (shorten(name));
@@ -86,7 +87,7 @@ char *choice_name(struct catalog *catalog, uint32_t object, uint32_t function) {
     return symbol ? source_name(symbol, (struct name_hints){0}) : NULL;
 }
 
-const uint8_t *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary) {
+const uint8_t *choice_in_object(struct choice *choice, uint32_t object, struct binary *binary) {
     if (!choice->patterns.count)
         return NULL;
     if (object >= choice->by_object.count)
@@ -94,23 +95,14 @@ const uint8_t *choice_in_object(struct choice *choice, uint32_t object, const st
     uint8_t **chosen = &choice->by_object.items[object];
     if (!*chosen) {
         const struct function_map *map = binary_functions(binary);
+        const char *main_program = binary_main_program(binary);
         *chosen = must_calloc(map->functions.count, sizeof **chosen);
         for (uint32_t function = 0; function < map->functions.count; function++) {
             const char *symbol = choosable_symbol(map, function);
-            (*chosen)[function] = symbol ? match_symbol(choice, symbol) : 0;
+            (*chosen)[function] = symbol ? match_symbol(choice, symbol, main_program) : 0;
         }
     }
     return *chosen;
-}
-
-static bool is_within_edits(const char *left, const char *right, int edits) {
-    for (; *left && tolower((unsigned char)*left) == tolower((unsigned char)*right); left++)
-        right++;
-    if (!*left && !*right)
-        return true;
-    return edits && ((*left && is_within_edits(left + 1, right, edits - 1)) ||
-                     (*right && is_within_edits(left, right + 1, edits - 1)) ||
-                     (*left && *right && is_within_edits(left + 1, right + 1, edits - 1)));
 }
 
 /* A slip of the keyboard, the wrong case, or a missing namespace or module. */
