@@ -151,6 +151,18 @@ void binary_load_debug_info(struct binary *binary) {
     usable_debug_info(binary);
 }
 
+const char *binary_main_program(struct binary *binary) {
+    const struct function_map *map = &binary->functions;
+    for (uint32_t function = 0; function < map->functions.count; function++) {
+        if (strncmp(function_map_symbol(map, function), "MAIN__", strlen("MAIN__")) != 0)
+            continue;
+        struct debug_info *info = usable_debug_info(binary);
+        const struct unit *unit = info ? debug_info_unit_at(info, map->functions.items[function].entry) : NULL;
+        return unit ? unit->main_program : NULL;
+    }
+    return NULL;
+}
+
 static object_id add_object(const struct binary *binary, struct profile *profile) {
     struct object object = {.modified = binary_modified(binary), .checksum = binary->checksum};
     object.path = profile_string(profile, binary->file->path);

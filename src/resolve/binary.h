@@ -49,6 +49,9 @@ const struct function_map *binary_functions(const struct binary *binary);
 /* Inflates and indexes the debug info ahead of binary_locate. It is optional, and may be repeated. */
 void binary_load_debug_info(struct binary *binary);
 
+/* The source name of its Fortran main program, or NULL. Only a binary that has one has its debug info loaded. */
+const char *binary_main_program(struct binary *binary);
+
 /* Adds a location to the profile for each address, and with it the object, functions and inline frames that it lacks.
  * Any order is right, and ascending order is fast. Damaged debug info gives the profile one warning.
  * The binary remembers the ids that it was given, so it serves one profile. */

@@ -118,6 +118,8 @@ def test_fortran(build):
     assert [figures("stepping::step", "--part", part)[0] for part in ("five", "2")] == [5, 7]
     counted(["--only", "stepping::step"], program)
     assert figures("stepping::step")[1] == Profile(OUTPUT).total
+    assert counted(["--only", "regions"], program).stderr == ""
+    assert figures("regions")[2] == Profile(OUTPUT).total > 0
 
 
 @pytest.mark.parametrize(

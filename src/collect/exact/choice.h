@@ -28,7 +28,7 @@ void choice_init(struct choice *choice, const struct function_rule *rules, size_
 void choice_deinit(struct choice *choice);
 
 /* The roles of each function in the binary's map. NULL if there are no patterns. */
-const uint8_t *choice_in_object(struct choice *choice, uint32_t object, const struct binary *binary);
+const uint8_t *choice_in_object(struct choice *choice, uint32_t object, struct binary *binary);
 
 /* Of a function in an object's map, for the caller to free; or NULL. */
 char *choice_name(struct catalog *catalog, uint32_t object, uint32_t function);

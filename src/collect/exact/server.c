@@ -62,10 +62,11 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
     struct binary *binary = catalog_binary(server->catalog, answer->reply.object);
     if (!binary || !binary_address_of_offset(binary, offset, &answer->reply.value))
         return error_from_errno(ENOEXEC, "the mapping holds no ELF code");
+    /* Choosing may read debug info, so it comes before the scribe has the binary. */
+    const uint8_t *roles = choice_in_object(server->choice, answer->reply.object, binary);
     if (answer->reply.object == known)
         scribe_prepare(server->scribe, binary);
-    return share_function_map(binary, choice_in_object(server->choice, answer->reply.object, binary),
-                              server->choice->keeps_plt, &answer->fds[0]);
+    return share_function_map(binary, roles, server->choice->keeps_plt, &answer->fds[0]);
 }
 
 static struct error *answer_fork(struct server *server, const struct image *parent, struct answer *answer) {
