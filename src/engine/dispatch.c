@@ -1,6 +1,7 @@
 #include "engine/dispatch.h"
 
 #include "engine/cache/lookup.h"
+#include "engine/cache/versions.h"
 #include "engine/calls/shadow_stack.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
@@ -33,6 +34,12 @@ static void link_to(struct thread *thread, const struct exit *exit, const uint8_
     if (code)
         exit_link(exit, code);
     resume_at_boundary(thread, exit->target, code ? code + already_done : NULL);
+}
+
+static void follow_changed_code(struct thread *thread, const struct exit *exit) {
+    const uint8_t *code = fragment_replace(exit->target, (uint32_t)exit->site, exit->mode);
+    versions_note_link(exit);
+    link_to(thread, exit, code, 0);
 }
 
 static void take_back_jump(struct thread *thread, uintptr_t start, uintptr_t end) {
@@ -117,9 +124,8 @@ static void meet_untranslatable(struct thread *thread, uintptr_t address) {
     if (kind < INSTRUCTION_UNSUPPORTED)
         return;
 
-    char bytes[3 * LONGEST_INSTRUCTION + 1] = "";
-    for (size_t index = 0; index < LONGEST_INSTRUCTION && address + index < region->end; index++)
-        format_text(bytes + 3 * index, 4, " %02x", ((const uint8_t *)address)[index]);
+    char bytes[3 * LONGEST_INSTRUCTION + 1];
+    format_bytes(bytes, sizeof bytes, (const uint8_t *)address, region->end - address);
     if (kind == INSTRUCTION_UNSUPPORTED)
         engine_fail(0, "the program has an instruction that cannot be translated, at 0x%lx:%s", address, bytes);
     if (!has_warned)
@@ -149,7 +155,7 @@ static void follow_exit(struct thread *thread, const struct exit *exit) {
         link_to(thread, exit, fragment_for(exit->target, DOOR_FRAME, exit->mode), FRAME_ENTRY_SIZE);
         break;
     case EXIT_CODE_CHANGED:
-        link_to(thread, exit, fragment_replace(exit->target, (uint32_t)exit->site, exit->mode), 0);
+        follow_changed_code(thread, exit);
         break;
     case EXIT_TAIL_JUMP:
         resume_inside_transfer(thread, transfer_tail_jump(exit->site, exit->target, exit->mode));

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 
 /* What later entries have left of one. */
@@ -19,6 +20,7 @@ struct piece {
 struct perf_map {
     char *path;
     uid_t process_owner;
+    time_t process_start;
     struct stat last_read;
     off_t position; /* after the last whole line */
     void *pieces;   /* a search tree */
@@ -35,6 +37,25 @@ static pid_t own_pid_of(pid_t pid) {
     return pid;
 }
 
+/* By the wall clock, rounded down, or 0 if the process has gone. */
+static time_t start_of(pid_t pid) {
+    enum { FIELDS_FROM_NAME_TO_START = 20 };
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/stat", pid);
+    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
+    CLEANUP_FREE char *text = NULL;
+    const char *field = file && getdelim(&text, &(size_t){0}, '\0', file) > 0 ? strrchr(text, ')') : NULL;
+    for (int skipped = 0; field && skipped < FIELDS_FROM_NAME_TO_START; skipped++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return 0;
+    /* Files are stamped by the coarse clock. */
+    struct timespec now, since_boot;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    int64_t age = nanoseconds_of(since_boot) - strtoll(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+    return (nanoseconds_of(now) - age - 10 * MILLISECOND) / SECOND;
+}
+
 struct perf_map *perf_map_create(pid_t pid) {
     struct perf_map *map = must_calloc(1, sizeof *map);
     CLEANUP_FREE char *process = must_asprintf("/proc/%d", pid);
@@ -42,6 +63,8 @@ struct perf_map *perf_map_create(pid_t pid) {
     struct stat status;
     struct stat ours;
     map->process_owner = stat(process, &status) == 0 ? status.st_uid : geteuid();
+    /* One that has gone already was started by us. */
+    map->process_start = start_of(pid) ?: start_of(getpid());
     /* Our own way to the folder outlasts the process. */
     bool is_elsewhere = stat(folder, &status) == 0 && stat("/tmp", &ours) == 0 &&
                         (status.st_dev != ours.st_dev || status.st_ino != ours.st_ino);
@@ -108,7 +131,7 @@ static void add_line(struct perf_map *map, char *line) {
 void perf_map_update(struct perf_map *map) {
     CLEANUP_CLOSE int fd = open(map->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < map->process_start ||
         (status.st_uid != geteuid() && status.st_uid != map->process_owner))
         return;
     if (status.st_ino != map->last_read.st_ino || status.st_size < map->last_read.st_size)

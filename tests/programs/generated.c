@@ -2,6 +2,8 @@
 #include "scenario.h"
 
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -93,5 +95,63 @@ static void patched_while_running(void) {
     CHECK(call(page, NULL) == 7 && pthread_join(thread, NULL) == 0);
 }
 
-SCENARIO_MAIN(SCENARIO(writable), SCENARIO(doubly_mapped), SCENARIO(write_or_execute),
+enum { FUNCTIONS = 256, FUNCTION_SIZE = PAGE / FUNCTIONS, PATCHES = 1200 };
+
+/* One function of many is patched again and again, and all of them run each time. */
+static unsigned char *patch_one_of_many(int writing, int running) {
+    unsigned char *page = map(writing, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    for (size_t index = 0; index < FUNCTIONS; index++)
+        write_constant(page + index * FUNCTION_SIZE, (int)index);
+    for (int version = 0; version < PATCHES; version++) {
+        CHECK(mprotect(page, PAGE, writing) == 0);
+        write_constant(page, version);
+        CHECK(mprotect(page, PAGE, running) == 0);
+        for (size_t index = 0; index < FUNCTIONS; index++)
+            CHECK(call(page + index * FUNCTION_SIZE, NULL) == (index ? (int)index : version));
+    }
+    return page;
+}
+
+static void patched_in_place(void) {
+    patch_one_of_many(ANY_ACCESS, ANY_ACCESS);
+}
+
+static sigjmp_buf after_fault;
+
+static void leave_fault(int number) {
+    siglongjmp(after_fault, number);
+}
+
+static void patched_between_flips(void) {
+    unsigned char *page = patch_one_of_many(PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC);
+    CHECK(signal(SIGSEGV, leave_fault) != SIG_ERR && mprotect(page, PAGE, PROT_READ) == 0);
+    if (!sigsetjmp(after_fault, 1)) {
+        call(page + FUNCTION_SIZE, NULL);
+        CHECK(!"code that is not executable faults");
+    }
+    CHECK(mprotect(page, PAGE, PROT_READ | PROT_EXEC) == 0 && call(page + FUNCTION_SIZE, NULL) == 1);
+}
+
+/* Prints the code's address first. */
+static void run_after_work(const char *code) {
+    unsigned char *page = map(ANY_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    memcpy(page, code, strlen(code) + 1);
+    printf("%p", (void *)page);
+    fflush(stdout);
+    spin(1000);
+    call(page, &(uint32_t[]){0, 0x23});
+}
+
+/* mov gs, eax */
+static void loads_gs(void) {
+    run_after_work("\x8e\xe8\xc3");
+}
+
+/* jmp far [rdi] */
+static void enters_32_bit_mode(void) {
+    run_after_work("\xff\x2f");
+}
+
+SCENARIO_MAIN(SCENARIO(patched_in_place), SCENARIO(patched_between_flips), SCENARIO(loads_gs),
+              SCENARIO(enters_32_bit_mode), SCENARIO(writable), SCENARIO(doubly_mapped), SCENARIO(write_or_execute),
               SCENARIO(filled_by_a_system_call), SCENARIO(next_instruction), SCENARIO(patched_while_running))

@@ -26,7 +26,7 @@ struct block {
     uint16_t body_start;  /* from code to the first instruction's translation */
     uint16_t counter_end; /* from code to where the whole block has been counted */
     uint8_t instruction_count;
-    uint8_t version;    /* how many earlier translations of volatile code were found changed */
+    uint8_t version;    /* how many earlier translations of volatile code are linked to it */
     uint8_t first_byte; /* which a hlt replaces while the block is out of use */
     bool is_discarded : 1;
     bool counts_jump : 1; /* its counter is also that of its last instruction, as a jump */

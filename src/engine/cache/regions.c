@@ -13,6 +13,10 @@
 /* Twice the kernel's usual limit on mappings. */
 enum { MOST_REGIONS = 1 << 17 };
 
+/* Code whose protection keeps changing belongs to a JIT, which rewrites little of it each time. Its translations then
+ * check their bytes and are kept. Each change visits them all, so now and then they are cleared out. */
+enum { FLIPS_BEFORE_KEEPING = 8, FLIPS_BETWEEN_CLEARINGS = 512 };
+
 /* Sorted and disjoint. A region of a file stays while it is not executable, so that it keeps its names. */
 static struct region regions[MOST_REGIONS];
 static size_t region_count;
@@ -45,7 +49,7 @@ struct region *region_of_no_code(void) {
 }
 
 bool region_is_volatile(const struct region *region) {
-    return region->is_shared || (region->protection & PROT_WRITE);
+    return region->is_shared || (region->protection & PROT_WRITE) || region->flips >= FLIPS_BEFORE_KEEPING;
 }
 
 void region_discard_translations(struct region *region) {
@@ -130,6 +134,14 @@ static void forget_dormant(uintptr_t start, uintptr_t end) {
             index++;
 }
 
+static void change_protection(struct region *region, int protection) {
+    if (region->last_block && ++region->flips > FLIPS_BEFORE_KEEPING && region->flips % FLIPS_BETWEEN_CLEARINGS)
+        blocks_suspend(region, !(protection & PROT_EXEC));
+    else
+        region_discard_translations(region);
+    region->protection = protection;
+}
+
 void regions_protect(uintptr_t start, uintptr_t end, int protection) {
     if (protection & PROT_EXEC) {
         forget_dormant(start, end);
@@ -144,8 +156,7 @@ void regions_protect(uintptr_t start, uintptr_t end, int protection) {
         uintptr_t next = index < region_count && regions[index].start < end ? regions[index].start : end;
         if (next == start) {
             if (regions[index].protection != protection)
-                region_discard_translations(&regions[index]);
-            regions[index].protection = protection;
+                change_protection(&regions[index], protection);
             regions[index].is_pristine &= !(protection & PROT_WRITE);
             next = regions[index++].end;
         } else if (protection & PROT_EXEC) {

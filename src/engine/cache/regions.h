@@ -1,7 +1,7 @@
 /* The parts of the address space that hold code, followed through mmap, mprotect and their kin.
  *
- * A region is the unit of invalidation: any change to it discards all its translations. Translations are linked
- * directly only within a region, and look ahead only within it. The caller holds the engine lock. */
+ * A region is the unit of invalidation: a change to it discards all its translations, or suspends them. Translations
+ * are linked directly only within a region, and look ahead only within it. The caller holds the engine lock. */
 #pragma once
 
 #include "engine/cache/objects.h"
@@ -14,6 +14,7 @@ struct region {
     bool is_shared;
     bool is_pristine; /* holds its file's bytes */
     bool is_dormant;  /* unmapped, with its translations kept in case the same file comes back here */
+    uint64_t flips;   /* changes of protection that found it translated */
     struct object *object;
     uintptr_t bias;                    /* from the object's addresses to the process's */
     uint32_t last_block, last_landing; /* lists of what to discard */
@@ -25,7 +26,7 @@ struct region *region_at(uintptr_t address);
 /* Owns the landings for addresses that are not code. They are discarded whenever there is new code. */
 struct region *region_of_no_code(void);
 
-/* Whether the code can change without a system call, so that each block must check its bytes before it runs. */
+/* Whether the code can change under its translations, so that each block must check its bytes before it runs. */
 bool region_is_volatile(const struct region *region);
 
 void region_discard_translations(struct region *region);

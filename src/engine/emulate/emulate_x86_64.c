@@ -4,6 +4,7 @@
 #include "engine/counters.h"
 #include "engine/emulate/processor_x86_64.h"
 #include "engine/runtime/failure.h"
+#include "engine/runtime/format.h"
 #include "engine/signals/signals.h"
 #include "engine/translate/address_x86_64.h"
 
@@ -46,8 +47,12 @@ static bool transfer_far(struct thread *thread, const struct instruction *instru
     if (!read_words(words, shape->emulation == EMULATE_IRET ? WORDS : 1, source, size) ||
         !read_words(&words[SELECTOR], 1, source + size, sizeof(uint16_t)))
         return false;
-    if ((uint16_t)words[SELECTOR] != CODE_SEGMENT_64)
-        engine_fail(0, "the program leaves 64-bit mode, which cannot be translated, at 0x%lx", instruction->address);
+    if ((uint16_t)words[SELECTOR] != CODE_SEGMENT_64) {
+        char bytes[3 * LONGEST_INSTRUCTION + 1];
+        format_bytes(bytes, sizeof bytes, instruction_bytes(instruction), shape->length);
+        engine_fail(0, "the program leaves 64-bit mode, which cannot be translated, at 0x%lx:%s", instruction->address,
+                    bytes);
+    }
 
     if (shape->emulation == EMULATE_FAR_CALL && !push_return(&stack_pointer, thread->pc, size))
         return false;

@@ -64,3 +64,9 @@ int parse_integer(const char **text) {
         value = value * 10 + (unsigned)(**text - '0');
     return (int)(negative ? -value : value);
 }
+
+void format_bytes(char *text, size_t size, const unsigned char *bytes, size_t count) {
+    *text = '\0';
+    for (size_t index = 0; index < count && 3 * (index + 1) < size; index++)
+        format_text(text + 3 * index, 4, " %02x", bytes[index]);
+}

@@ -10,3 +10,6 @@ size_t format_list(char *buffer, size_t size, const char *format, va_list argume
 
 /* Reads a decimal integer and moves past it. */
 int parse_integer(const char **text);
+
+/* As many of the bytes as fit, in hex, each after a space. */
+void format_bytes(char *text, size_t size, const unsigned char *bytes, size_t count);

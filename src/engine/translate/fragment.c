@@ -1,5 +1,6 @@
 #include "engine/translate/fragment.h"
 
+#include "engine/cache/versions.h"
 #include "engine/simulate/irregular.h"
 #include "engine/simulate/state.h"
 #include "engine/translate/copy_x86_64.h"
@@ -506,17 +507,14 @@ const uint8_t *fragment_for(uintptr_t address, enum door door, run_mode mode) {
 }
 
 const uint8_t *fragment_replace(uintptr_t address, uint32_t stale_code, run_mode mode) {
-    /* Each version passes control to the next, which is right for code that alternates, but slow if it goes on. */
     enum { MOST_VERSIONS = 32 };
     const struct block *latest = block_find(address, DOOR_BODY, mode);
     if (!latest || latest->code != stale_code)
         return fragment_for(address, DOOR_BODY, mode);
-    if (latest->version == MOST_VERSIONS) {
-        region_discard_translations(region_at(address));
-        return fragment_for(address, DOOR_BODY, mode);
-    }
+    if (latest->version == MOST_VERSIONS)
+        versions_unlink(address);
     const uint8_t *start = e->at;
-    next_version = latest->version + 1;
+    next_version = latest->version % MOST_VERSIONS + 1;
     fragment_translate_here(address, mode);
     next_version = 0;
     return start;
