@@ -69,7 +69,6 @@ def test_musl(build, flags, scenario, calls):
     assert count(program, scenario).calls("spin") == calls
 
 
-@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not installed")
 def test_rust_threads_that_panic():
     run("rustc", "-g", "-O", SOURCES / "panics.rs")
     profile = count("./panics")
