@@ -15,7 +15,11 @@ static inline uint32_t access_word(unsigned size, bool is_write, uint32_t counte
 enum { TICKS_PER_CALL = 2 };
 
 /* Returns whether D1 missed. */
-bool caches_access(uintptr_t address, int64_t time, uint32_t access);
+typedef bool access_function(uintptr_t address, int64_t time, uint32_t access);
+access_function caches_access;
+
+/* The same, compiled for D1's geometry if that is a usual one. */
+access_function *caches_fastest_access(void);
 
 /* An instruction's fetch, with the numbers of its lines. The second is 0 unless it lies across two. */
 void caches_fetch(uintptr_t address, int64_t time, uint32_t access, uint32_t line, uint32_t second_line);

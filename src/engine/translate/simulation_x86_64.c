@@ -33,7 +33,7 @@ static const uint8_t *emit_routine(uintptr_t function, int arguments) {
 void emit_simulation_routines(void) {
     if (!counts_events(ENGINE_CACHE_EVENTS))
         return;
-    access_routine = emit_routine((uintptr_t)caches_access, 1);
+    access_routine = emit_routine((uintptr_t)caches_fastest_access(), 1);
     fetch_routine = emit_routine((uintptr_t)caches_fetch, 3);
 }
 
@@ -120,7 +120,8 @@ static void emit_look_up(struct address address, unsigned size) {
         size_t entry = address.displacement >> simulation.line_bits[ENGINE_D1] & (simulation.data_index_size - 1);
         x86_constant(e, R10, (uint64_t)to_last);
         x86_on_thread(e, QWORD, X86_ADD_FROM, R10, simulation.data_index + entry * sizeof(uint64_t));
-    } else if (address.segment || address.is_short || address_uses_stolen(address) || address.scale_bits == INDEX_IS_BYTE || !fits_32(to_last)) {
+    } else if (address.segment || address.is_short || address_uses_stolen(address) ||
+               address.scale_bits == INDEX_IS_BYTE || !fits_32(to_last)) {
         emit_address(e, R10, address);
         emit_spill(e, R10);
         load_index_entry();
