@@ -1,7 +1,7 @@
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 add_executable(tacho ${cli_sources})
 target_compile_definitions(tacho PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tacho PRIVATE tacho_collect tacho_formats tacho_page tacho_present tacho_store)
+target_link_libraries(tacho PRIVATE tacho_collect tacho_compat tacho_formats tacho_page tacho_present tacho_store)
 set_target_properties(tacho PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
 install(TARGETS tacho RUNTIME DESTINATION bin)
 

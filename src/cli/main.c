@@ -9,8 +9,17 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
-    &record_command, &count_command, &report_command, &annotate_command, &view_command,
-    &diff_command,   &merge_command, &export_command, &control_command,  &doctor_command,
+    &record_command,
+    &count_command,
+    &report_command,
+    &annotate_command,
+    &view_command,
+    &diff_command,
+    &merge_command,
+    &export_command,
+    &control_command,
+    &doctor_command,
+    &callgrind_annotate_command,
 };
 
 /* These have other tools' names, and a link of such a name runs the command. */

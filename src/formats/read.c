@@ -107,7 +107,12 @@ static struct error *read_any(struct import *import, const char *path) {
 }
 
 struct error *read_profile(const char *path, struct profile **loaded) {
+    return read_profile_as_stated(path, loaded, NULL);
+}
+
+struct error *read_profile_as_stated(const char *path, struct profile **loaded, struct statement *statement) {
     CLEANUP(import_deinit) struct import import = {.name = strcmp(path, "-") == 0 ? "standard input" : path};
+    import.statement = statement;
     TRY(error_wrap(read_any(&import, path), "%s", import.name));
     *loaded = TAKE(import.profile);
     return NULL;

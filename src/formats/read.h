@@ -3,7 +3,11 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "formats/statement.h"
 
 /* The path "-" is standard input. */
 MUST_CHECK struct error *read_profile(const char *path, struct profile **loaded);
+
+/* The same, but a callgrind file is left as it is stated: calls keep their costs, recursive or not, costs that a line
+ * leaves out are ABSENT, and there are no function totals. `statement` starts as all zeros, or is NULL. */
+MUST_CHECK struct error *read_profile_as_stated(const char *path, struct profile **loaded, struct statement *statement);

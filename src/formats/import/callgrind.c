@@ -56,10 +56,12 @@ static struct location location_at(const struct position *position, function_id 
     return (struct location){position->of[POSITION_ADDRESS], function, file, line > UINT32_MAX ? 0 : line, 0};
 }
 
-/* Costs that the line leaves out are 0. */
+/* Costs that the line leaves out are 0, unless the file is read as stated. */
 static inline __attribute__((always_inline)) struct error *add_costs(const struct callgrind *reader, const char *text,
                                                                      struct cost_columns *costs, size_t row) {
     for (size_t column = 0; column < reader->header.event_count; column++) {
+        if (!*text && reader->import->statement)
+            break;
         const char *word = text;
         bool negative = *text == '-';
         uint64_t cost = 0;
@@ -80,6 +82,9 @@ static struct error *add_edge(struct callgrind *reader, const struct location *s
     enum subject subject = reader->subject;
     reader->subject = SUBJECT_SELF;
     if (subject == SUBJECT_CALL) {
+        /* As stated, an open call must not share a row with counted ones. */
+        if (reader->import->statement && !reader->count)
+            reader->target = (struct location){0};
         size_t row = graph_call_row(&reader->rows, site, &reader->target);
         TRY(import_add(&profile->calls.items[row].count, reader->count));
         return add_costs(reader, costs, &profile->call_costs, row);
@@ -137,7 +142,7 @@ static inline const char *scan_plain_line(const struct callgrind_header *header,
         *value = (is_relative || sign == '*' ? *value : 0) + (sign == '-' ? -number : number);
     }
     for (size_t column = 0; column < header->event_count; column++) {
-        costs[column] = 0;
+        costs[column] = (uint64_t)ABSENT;
         if (column && *text == '\n')
             continue;
         text = scan_plain_number(text + (column > 0), &costs[column]);
@@ -162,7 +167,8 @@ static struct error *take_plain_lines(struct callgrind *reader) {
         struct location location = location_at(&position, reader->names.function, reader->names.line_file);
         size_t row = graph_self_row(&reader->rows, &location);
         for (size_t column = 0; column < header->event_count; column++)
-            TRY(import_add_cost(columns, header->events[column], row, (int64_t)costs[column]));
+            if ((int64_t)costs[column] != ABSENT || !reader->import->statement)
+                TRY(import_add_cost(columns, header->events[column], row, cost_or_zero((int64_t)costs[column])));
     }
     return NULL;
 }
@@ -250,7 +256,12 @@ static struct error *take_keyed_line(struct callgrind *reader, char *key) {
         return take_jump(reader, SUBJECT_JUMP, value);
     if (*key == 'j' && strcmp(key, "jcnd") == 0)
         return take_jump(reader, SUBJECT_CONDITIONAL_JUMP, value);
-    return callgrind_take_name(&reader->names, reader->import, key, value);
+    struct import *import = reader->import;
+    TRY(callgrind_take_name(&reader->names, import, key, value));
+    if (import->statement && strcmp(key, "fn") == 0)
+        array_push(&import->statement->headings,
+                   callgrind_function(&reader->names, import->profile, reader->header.creator, reader->names.current));
+    return NULL;
 }
 
 static struct error *take_line(void *reader, char *line) {
@@ -277,6 +288,8 @@ struct error *callgrind_read(struct import *import) {
     /* What follows adds costs up, and must not overflow. */
     TRY(profile_validate_sums(import->profile));
     callgrind_finish_header(&reader.header, import);
+    if (import->statement)
+        return NULL;
     callgrind_match_callees(&reader.names, import->profile);
     /* The stated totals of a cut file would pass what is left of its costs. */
     if (!reader.header.totals.covers_all || reader.header.creator != CREATOR_TACHO)

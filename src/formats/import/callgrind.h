@@ -10,8 +10,9 @@ enum creator { CREATOR_OTHER, CREATOR_CALLGRIND, CREATOR_XDEBUG, CREATOR_YAPPI, 
 
 /* The sums of a file's summary: or totals: lines. */
 struct claim {
-    bool made;
     bool covers_all; /* no cost line follows the last of them */
+    size_t lines;
+    int64_t last[PROFILE_MAX_EVENTS]; /* ABSENT for what that line leaves out */
     int64_t costs[PROFILE_MAX_EVENTS];
 };
 

@@ -72,16 +72,20 @@ static struct error *take_positions(struct callgrind_header *header, const char 
 
 /* It may come before "events:", so it is kept by column until the events are known. */
 static struct error *take_claim(const struct callgrind_header *header, struct claim *claim, const char *text) {
-    claim->made = claim->covers_all = true;
+    claim->covers_all = true;
+    claim->lines++;
+    for (event_id event = 0; event < PROFILE_MAX_EVENTS; event++)
+        claim->last[event] = ABSENT;
     for (size_t column = 0; *text && column < (header->event_count ?: PROFILE_MAX_EVENTS); column++) {
         const char *word = text;
         bool negative = scan_text(&text, "-");
         uint64_t cost;
         if (!scan_number(&text, &cost) || !ends_word(*text))
             return bad_word(word, "is not a whole number");
-        int64_t *sum = &claim->costs[header->event_count ? header->events[column] : column];
+        event_id event = header->event_count ? header->events[column] : column;
         /* A claim is only compared, so one out of range is a disagreement and no error. */
-        *sum = (int64_t)((uint64_t)*sum + (negative ? -cost : cost));
+        claim->last[event] = (int64_t)(negative ? -cost : cost);
+        claim->costs[event] = (int64_t)((uint64_t)claim->costs[event] + (uint64_t)claim->last[event]);
         text = skip_blanks(text);
     }
     return NULL;
@@ -129,8 +133,22 @@ static enum creator creator_named(const char *text) {
                                            : CREATOR_OTHER;
 }
 
+static void take_statement(struct statement *statement, struct profile *profile, const char *key, const char *value) {
+    string_id *field = strcmp(key, "creator") == 0  ? &statement->creator
+                       : strcmp(key, "pid") == 0    ? &statement->pid
+                       : strcmp(key, "part") == 0   ? &statement->part
+                       : strcmp(key, "thread") == 0 ? &statement->thread
+                                                    : NULL;
+    if (field)
+        *field = profile_string(profile, value);
+    else if (strcmp(key, "desc") == 0 && !starts_with(value, "Option:"))
+        array_push(&statement->descriptions, profile_string(profile, value));
+}
+
 struct error *callgrind_take_header(struct callgrind_header *header, struct import *import, const char *key,
                                     const char *value) {
+    if (import->statement && !header->event_count)
+        take_statement(import->statement, import->profile, key, value);
     if (strcmp(key, "events") == 0)
         return take_events(header, import, value);
     if (strcmp(key, "event") == 0)
@@ -173,7 +191,7 @@ struct section callgrind_section(struct callgrind_header *header, struct import 
 
 static void check_claim(const struct claim *claim, const char *key, struct import *import) {
     struct profile *profile = import->profile;
-    for (event_id event = 0; claim->made && event < profile->events.count; event++) {
+    for (event_id event = 0; claim->lines && event < profile->events.count; event++) {
         int64_t sum = 0;
         array_for_each (cost, &profile->self_costs.by_event[event])
             sum += cost_or_zero(*cost);
@@ -195,7 +213,7 @@ static void check_end(const struct callgrind_header *header, struct import *impo
         return;
     if (header->creator == CREATOR_CALLGRIND || header->creator == CREATOR_TACHO)
         import_doubt_end(import, "it does not end with a totals: line");
-    else if ((header->creator == CREATOR_XDEBUG || from_cachegrind) && !header->summary.made)
+    else if ((header->creator == CREATOR_XDEBUG || from_cachegrind) && !header->summary.lines)
         import_doubt_end(import, "it has no summary: line");
     else if (import->source.line_is_unended && !header->summary.covers_all)
         import_doubt_end(import, "the line has no line end");
@@ -219,6 +237,15 @@ static void drop_only_part(struct profile *profile) {
     profile_clear_table(profile, TABLE_PARTS);
 }
 
+static void state_total(struct statement *statement, const struct claim *claim) {
+    if (statement->has_total || !claim->lines)
+        return;
+    memcpy(statement->total, claim->last, sizeof statement->total);
+    statement->total_count = claim->lines;
+    for (event_id event = 0; event < PROFILE_MAX_EVENTS; event++)
+        statement->has_total |= cost_or_zero(claim->last[event]) != 0;
+}
+
 void callgrind_finish_header(const struct callgrind_header *header, struct import *import) {
     struct profile *profile = import->profile;
     array_for_each (event, &profile->events) {
@@ -231,4 +258,9 @@ void callgrind_finish_header(const struct callgrind_header *header, struct impor
     check_end(header, import);
     check_claim(&header->summary, "summary:", import);
     check_claim(&header->totals, "totals:", import);
+    if (import->statement) {
+        import->statement->is_made = true;
+        state_total(import->statement, &header->summary);
+        state_total(import->statement, &header->totals);
+    }
 }

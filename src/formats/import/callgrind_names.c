@@ -67,8 +67,11 @@ struct error *callgrind_take_name(struct callgrind_names *names, struct import *
         names->line_file = names->current.file;
         return NULL;
     }
-    if (strcmp(key, "ob") == 0)
+    if (strcmp(key, "ob") == 0) {
+        if (import->statement)
+            import->statement->names_objects = true;
         return parse_name(names, import, OBJECT_NAMES, value, &names->current.object);
+    }
     if (strcmp(key, "cob") == 0)
         return parse_name(names, import, OBJECT_NAMES, value, &names->callee.object);
     if (strcmp(key, "jfi") == 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/import/source.h"
+#include "formats/statement.h"
 #include "profile/builder.h"
 #include "profile/validate.h"
 
@@ -10,11 +11,12 @@ enum { IMPORT_RUN = 1, IMPORT_MAX_DEPTH = 100000 };
 struct import {
     const char *name; /* the file's, for messages */
     struct source source;
-    struct profile *profile;    /* has one run, IMPORT_RUN */
-    char *line;                 /* for a text format, the first that is not blank or a comment */
-    struct map processes;       /* by pid */
-    struct map threads;         /* by process and tid */
-    struct map untimed_samples; /* by thread and node */
+    struct profile *profile;     /* has one run, IMPORT_RUN */
+    char *line;                  /* for a text format, the first that is not blank or a comment */
+    struct map processes;        /* by pid */
+    struct map threads;          /* by process and tid */
+    struct map untimed_samples;  /* by thread and node */
+    struct statement *statement; /* set if a callgrind file is wanted as stated */
 };
 
 void import_deinit(struct import *import);

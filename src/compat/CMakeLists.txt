@@ -1,0 +1,3 @@
+file(GLOB compat_sources CONFIGURE_DEPENDS */*.c)
+add_library(tacho_compat STATIC ${compat_sources})
+target_link_libraries(tacho_compat PUBLIC tacho_annotate tacho_formats tacho_present)
