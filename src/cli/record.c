@@ -7,10 +7,11 @@
 #include "cli/run.h"
 #include "collect/sample/record.h"
 
-enum { OPTION_SAMPLER = FIRST_LONG_ONLY_KEY, OPTION_DELAY, OPTION_DURATION };
+enum { OPTION_SAMPLER = FIRST_LONG_ONLY_KEY, OPTION_DELAY, OPTION_DURATION, OPTION_CALLS };
 
 static const struct option_spec options[] = {
     {'p', "pid", "PID[,PID...]", "sample running processes, until they end or Ctrl-C"},
+    {OPTION_CALLS, "calls", NULL, "count every call as well, for the time per call; slows the program"},
     {'F', "frequency", "HZ", "samples for each second of CPU time (default: 1000)"},
     {'e', "event", "EVENT", "sample a perf event as well, such as page-faults or cycles"},
     {OPTION_SAMPLER, "sampler", "auto|perf|ptrace", "auto takes ptrace where perf is refused"},
@@ -84,6 +85,8 @@ static void parse_option(const struct arguments *arguments, int key, struct reco
         request->delay = parse_seconds(arguments, "--delay", 0);
     else if (key == OPTION_DURATION)
         request->duration = parse_seconds(arguments, "--duration", 1e-6);
+    else if (key == OPTION_CALLS)
+        request->counts_calls = true;
     else if (key == 'o')
         request->output = arguments->value;
 }
@@ -97,6 +100,9 @@ static int run_record(struct arguments *arguments) {
     }
     if (!arguments->word_count == !request.pids.count)
         usage_error(arguments, "name either a command to run, or running processes with -p");
+    if (request.counts_calls && request.pids.count)
+        usage_error(arguments, "--calls cannot be used with -p: calls are counted by translating a program from its "
+                               "start; name a command to run");
     request.command = arguments->word_count ? arguments->words : NULL;
 
     occupy_standard_descriptors();

@@ -41,6 +41,18 @@
         mov 8(%rsi), %rsi
         .endm
 
+        /* A sampler that finds the thread in the kernel gets the program's stack, and its pc in r15. */
+        .macro pose_as_program
+        push %rbx; push %rbp; push %r12; push %r15
+        mov %rsp, %r12
+        load rbx, 3; load rsp, 4; load rbp, 5; load r15, 1
+        .endm
+
+        .macro end_pose
+        mov %r12, %rsp
+        pop %r15; pop %r12; pop %rbp; pop %rbx
+        .endm
+
         .macro load_features
         mov %esi, %eax
         shr $32, %rsi
@@ -78,27 +90,36 @@ function run_from_context
 
 function program_syscall
         load_syscall
+        pose_as_program
 label program_syscall_window
         cmpl $0, %gs:CONTEXT_INTERRUPTED
         jne program_syscall_postpone
         syscall
 label program_syscall_done
+        end_pose
         ret
 label program_syscall_postpone
         mov $SYSCALL_POSTPONED, %rax
-        ret
+        jmp program_syscall_done
 
+function program_syscall_now
+        xor %edx, %edx
 function clone_into_engine
-        push %rbx
-        mov %rdx, %rbx
+        push %r13
+        mov %rdx, %r13
         load_syscall
+        pose_as_program
         syscall
+label program_syscall_now_done
         test %rax, %rax
+        jnz 1f
+        mov %r13, %rdi
+        test %rdi, %rdi
         jz 1f
-        pop %rbx
-        ret
-1:      mov %rbx, %rdi
         call thread_begin
+1:      end_pose
+        pop %r13
+        ret
 
 function release_and_exit
         movl $1, (%rdi)

@@ -70,6 +70,10 @@ _Noreturn void run_from_context(void);
 long program_syscall(long number, const uint64_t arguments[6]);
 extern const char program_syscall_window[], program_syscall_done[], program_syscall_postpone[];
 
+/* The same, whatever has arrived. */
+long program_syscall_now(long number, const uint64_t arguments[6]);
+extern const char program_syscall_now_done[];
+
 /* clone or clone3. A child that shares memory must be given an engine stack, on which it calls thread_begin. */
 long clone_into_engine(long number, const uint64_t arguments[6], struct thread *child);
 

@@ -37,7 +37,7 @@ static void map_log(int log_file) {
 }
 
 /* Kept privately as well: after a fork, the shared one belongs to the parent. */
-static uint64_t record_count;
+static uint64_t record_count, landmark_count;
 
 struct engine_settings run_settings;
 
@@ -54,8 +54,11 @@ void counters_init(uint64_t given_capacity, int log_file) {
 }
 
 void counters_survive_fork(int log_file) {
+    struct engine_layout layout = shared_log->layout;
     map_log(log_file);
+    shared_log->layout = layout;
     shared_log->record_count = record_count;
+    shared_log->landmark_count = landmark_count;
 }
 
 void counters_set_ended(bool has_ended) {
@@ -87,6 +90,17 @@ uint32_t counters_log(struct code_id place, struct engine_record record) {
     shared_log->records[record_count++] = record;
     __atomic_store_n(&shared_log->record_count, record_count, __ATOMIC_RELEASE);
     return (uint32_t)record_count;
+}
+
+void counters_log_landmark(struct engine_landmark landmark) {
+    if (landmark_count == engine_landmark_limit(capacity))
+        engine_fail_full("code");
+    engine_landmarks(shared_log, capacity)[landmark_count++] = landmark;
+    __atomic_store_n(&shared_log->landmark_count, landmark_count, __ATOMIC_RELEASE);
+}
+
+void counters_log_layout(struct engine_layout layout) {
+    shared_log->layout = layout;
 }
 
 void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight) {

@@ -51,6 +51,9 @@ static inline uint32_t counters_per_cost(void) {
 /* Returns the record's index plus 1. */
 uint32_t counters_log(struct code_id place, struct engine_record record);
 
+void counters_log_landmark(struct engine_landmark landmark);
+void counters_log_layout(struct engine_layout layout);
+
 /* Says that each count of the counter stands for weight executions of the instruction at the place. */
 void counters_log_extra(uint32_t counter, struct code_id place, uint64_t weight);
 

@@ -144,10 +144,31 @@ struct engine_settings {
     uint32_t is_repeatable;
     uint32_t events; /* a bit for each that is on, beside Ir */
     uint32_t counts_jumps;
+    uint32_t counts_only_calls; /* with the switches off and no costs, for a sampler */
     /* A function has a context for each list of so many nearest callers, and for each of so many levels of recursion.
      */
     uint32_t has_contexts, separate_callers, separate_recursions;
     struct engine_geometry caches[ENGINE_CACHES];
+};
+
+enum engine_landmark_kind {
+    ENGINE_LANDMARK_COPY,      /* the program's instructions from the address on, byte for byte */
+    ENGINE_LANDMARK_REWRITTEN, /* all stands for the instruction at the address */
+    /* The engine's own code. At its first byte the thread is about to run the address, unless that is 0. */
+    ENGINE_LANDMARK_OWN,
+};
+
+/* What the hot code is, from an offset in the cache up to the next landmark's. The address is the process's. */
+struct engine_landmark {
+    uint32_t code, kind;
+    uint64_t address;
+};
+
+struct engine_layout {
+    uint64_t cache, hot_end;
+    /* Just past the instructions that make the program's system calls. During one, rsp, rbp and rbx are the program's,
+     * and r15 is its pc. */
+    uint64_t system_calls[2];
 };
 
 struct engine_log {
@@ -160,6 +181,8 @@ struct engine_log {
     struct engine_settings settings;
     /* How often the run has been resumed. The supervisor raises it, and then clears each thread's doorbell. */
     uint32_t resume_count;
+    uint64_t landmark_count; /* like record_count */
+    struct engine_layout layout;
     struct engine_record records[];
 };
 
@@ -180,6 +203,8 @@ struct engine_thread_header {
     uint64_t doorbell; /* an address that uncounted code keeps reading, so that 0 brings the thread to the engine */
     uint32_t switches; /* for the supervisor to show */
     char name[16];
+    /* The program's, at its latest system call. The kernel shows neither of a blocked thread. */
+    uint64_t system_call_pc, system_call_rbp;
     int64_t system_calls[ENGINE_SYSTEM_CALLS]; /* by number; the last stands for all higher ones */
     int64_t signals[ENGINE_SIGNALS];           /* that entered a handler, or ended the program with a fault */
 };
@@ -207,4 +232,14 @@ static inline uint64_t engine_record_limit(uint64_t capacity) {
 
 static inline uint64_t engine_log_size(uint64_t capacity) {
     return sizeof(struct engine_log) + engine_record_limit(capacity) * sizeof(struct engine_record);
+}
+
+/* Landmarks are in the second half of the records' room. With only calls counted, each record has a counter from the
+ * lower half of a counter file, so none gets that far. */
+static inline struct engine_landmark *engine_landmarks(struct engine_log *log, uint64_t capacity) {
+    return (struct engine_landmark *)&log->records[capacity];
+}
+
+static inline uint64_t engine_landmark_limit(uint64_t capacity) {
+    return capacity * sizeof(struct engine_record) / sizeof(struct engine_landmark);
 }

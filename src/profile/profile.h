@@ -23,6 +23,9 @@ enum { PROFILE_MAX_EVENTS = 64, PROFILE_MAX_STRING = 4 << 20 };
 #define EVENT_NAME_CPU "cpu"
 #define EVENT_NAME_WALL "wall"
 
+/* The object of the time that `record --calls` spent in tacho's own code. */
+#define OBJECT_NAME_TACHO "[tacho]"
+
 typedef uint32_t string_id, event_id, run_id, process_id, thread_id, part_id, object_id, function_id, inline_id,
     location_id, node_id;
 

@@ -15,8 +15,11 @@ enum {
     DWARF_RBP,
     DWARF_RSP,
     DWARF_R8,
-    DWARF_R12 = 12,
-    DWARF_RIP = 16,
+    DWARF_R10 = 10,
+    DWARF_R11,
+    DWARF_R12,
+    DWARF_R15 = 15,
+    DWARF_RIP,
     DWARF_REGISTERS
 };
 

@@ -40,15 +40,6 @@ static void warn_of_killing(struct profile *profile, int status) {
                      strsignal(WTERMSIG(status)));
 }
 
-static struct error *explain_false_start(const struct server *server, struct run_result *result) {
-    if (!server->notices.list.count)
-        return error_create("the engine was stopped before the command could start");
-    const struct notice *notice = server->notices.list.items;
-    if (notice->kind == ENGINE_CANNOT_RUN && WIFEXITED(result->status))
-        result->error_status = WEXITSTATUS(result->status);
-    return error_create("%s", notice->text);
-}
-
 static bool counts_only_chosen(const struct count_request *request, const struct choice *choice) {
     return (choice->roles & ROLE_ONLY) && !request->only_excludes;
 }
@@ -74,7 +65,7 @@ static struct error *supervise(const struct count_request *request, struct serve
     TRY(server_run(server, child, channel));
     result->status = child->status;
     if (!server->scribe)
-        return explain_false_start(server, result);
+        return server_explain_false_start(server, result->status, &result->error_status);
     struct profile *profile = server->harvest->ledger.profile;
     child_record_ending(child, profile, server->harvest->ledger.run);
     usage_meter_report(child->meter, profile, server->harvest->ledger.run);

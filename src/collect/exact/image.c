@@ -63,6 +63,24 @@ bool image_thread(struct image *image, size_t index, struct counter_file *file) 
     return exists;
 }
 
+size_t image_thread_count(struct image *image) {
+    pthread_mutex_lock(&image->lock);
+    size_t count = image->threads.count;
+    pthread_mutex_unlock(&image->lock);
+    return count;
+}
+
+struct amounts image_take_changes(struct image *image, size_t index) {
+    pthread_mutex_lock(&image->lock);
+    struct image_thread *thread = &image->threads.items[index];
+    struct amounts now = reading_take(image->log, &thread->file, &image->events).amounts;
+    struct amounts changes = amounts_since(&now, &thread->amounts);
+    amounts_deinit(&thread->amounts);
+    thread->amounts = now;
+    pthread_mutex_unlock(&image->lock);
+    return changes;
+}
+
 static void add_stretch(stretch_list *stretches, part_id part, struct amounts amounts) {
     if (amounts.list.count)
         array_push(stretches, (struct stretch){part, amounts});

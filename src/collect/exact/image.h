@@ -28,6 +28,7 @@ struct image {
     struct kernel_account entries;
     bool is_paused;
     bool is_blurred; /* a thread was running when a stretch began or ended */
+    bool is_claimed; /* by a sampled process */
 
     /* The scribe's own. */
     uint64_t records_seen;
@@ -60,6 +61,11 @@ MUST_CHECK struct error *image_add_thread(struct image *image, int *counter_file
 
 /* Returns false after the last thread. */
 bool image_thread(struct image *image, size_t index, struct counter_file *file);
+
+size_t image_thread_count(struct image *image);
+
+/* What a thread has counted since this was last asked, for an image that is not steered. */
+struct amounts image_take_changes(struct image *image, size_t index);
 
 /* Gives what is in the open part to this one. */
 void image_dump(struct image *image, part_id part);

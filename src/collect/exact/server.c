@@ -1,8 +1,8 @@
 #include "collect/exact/server.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -29,13 +29,14 @@ static struct error *begin_profile(struct server *server) {
 
 static struct error *answer_start(struct server *server, struct connection *connection,
                                   const struct engine_request *request, struct answer *answer) {
-    if (!server->scribe && (server->failure = begin_profile(server)))
+    if (server->destination && !server->scribe && (server->failure = begin_profile(server)))
         return NULL;
     answer->reply.value =
         choose_engine_capacity(request->value, server->settings.events & (ENGINE_CACHE_EVENTS | ENGINE_BRANCH_EVENTS));
     TRY(image_create(NULL, request->text, answer->reply.value, &answer->fds[0], &connection->image));
     steering_adopt(server, connection->image);
-    scribe_watch(server->scribe, connection->image);
+    if (server->scribe)
+        scribe_watch(server->scribe, connection->image);
     answer->fds[1] = dup(server->files->decoder);
     return NULL;
 }
@@ -64,7 +65,7 @@ static struct error *answer_object(struct server *server, int fd, uint64_t offse
         return error_from_errno(ENOEXEC, "the mapping holds no ELF code");
     /* Choosing may read debug info, so it comes before the scribe has the binary. */
     const uint8_t *roles = choice_in_object(server->choice, answer->reply.object, binary);
-    if (answer->reply.object == known)
+    if (server->scribe && answer->reply.object == known)
         scribe_prepare(server->scribe, binary);
     return share_function_map(binary, roles, server->choice->keeps_plt, &answer->fds[0]);
 }
@@ -76,7 +77,7 @@ static struct error *answer_fork(struct server *server, const struct image *pare
     struct error *error = image_add_thread(child, &answer->fds[2]) ?: open_connection(server, child, &answer->fds[0]);
     if (error)
         image_destroy(child);
-    else
+    else if (server->scribe)
         scribe_watch(server->scribe, child);
     return error;
 }
@@ -119,7 +120,9 @@ static struct error *answer_request(struct server *server, struct connection *co
 
 static void close_connection(struct server *server, size_t index, bool is_still_running) {
     struct connection *connection = &server->connections.items[index];
-    if (connection->image)
+    if (connection->image && server->take_image)
+        server->take_image(server->context, connection->image);
+    else if (connection->image)
         scribe_harvest(server->scribe, connection->image, is_still_running);
     close(connection->socket);
     *connection = server->connections.items[--server->connections.count];
@@ -143,6 +146,9 @@ static void serve(struct server *server, size_t index) {
     /* The engine knows what a refusal means for the profile, and sends a notice of it. */
     CLEANUP_ERROR struct error *error =
         answer_request(server, &server->connections.items[index], &request, fd, &answer);
+    struct image *image = server->connections.items[index].image;
+    if (image && !image->log->executable)
+        image->log->executable = answer.reply.object;
     size_t fd_count = 0;
     while (!error && fd_count < ENGINE_MOST_DESCRIPTORS && answer.fds[fd_count] >= 0)
         fd_count++;
@@ -153,21 +159,44 @@ static void serve(struct server *server, size_t index) {
         cleanup_close(&answer.fds[i]);
 }
 
+void server_watch(const struct server *server, poll_list *watched) {
+    array_for_each (connection, &server->connections)
+        array_push(watched, (struct pollfd){connection->socket, POLLIN, 0});
+}
+
+/* Backwards, because closing a connection moves the last one into its place. */
+void server_serve(struct server *server, const struct pollfd *polled) {
+    for (size_t index = server->connections.count; index-- > 0;)
+        if (polled[index].revents)
+            serve(server, index);
+}
+
+void server_close_connections(struct server *server) {
+    while (server->connections.count)
+        close_connection(server, 0, true);
+    array_deinit(&server->connections);
+}
+
+struct error *server_explain_false_start(const struct server *server, int status, int *error_status) {
+    if (!server->notices.list.count)
+        return error_create("the engine was stopped before the command could start");
+    const struct notice *notice = server->notices.list.items;
+    if (notice->kind == ENGINE_CANNOT_RUN && WIFEXITED(status))
+        *error_status = WEXITSTATUS(status);
+    return error_create("%s", notice->text);
+}
+
 /* Returns whether anything happened. */
 static bool serve_ready(struct server *server, struct child *child, int timeout) {
-    CLEANUP_ARRAY ARRAY(struct pollfd) watched = {0};
-    array_for_each (connection, &server->connections)
-        array_push(&watched, (struct pollfd){connection->socket, POLLIN, 0});
+    CLEANUP_ARRAY poll_list watched = {0};
+    server_watch(server, &watched);
     size_t signals = array_push(&watched, (struct pollfd){child->signals, POLLIN, 0});
     int control = server->scribe ? control_server_fd(server->control) : -1;
     array_push(&watched, (struct pollfd){control, POLLIN, 0});
     int ready = poll(watched.items, watched.count, timeout);
     if (watched.items[signals].revents)
         child_attend(child);
-    /* Backwards, because closing a connection moves the last one into its place. */
-    for (size_t index = signals; index-- > 0;)
-        if (watched.items[index].revents)
-            serve(server, index);
+    server_serve(server, watched.items);
     if (watched.items[signals + 1].revents)
         control_server_attend(server->control, steering_obey, server);
     return ready != 0;
@@ -188,9 +217,7 @@ struct error *server_run(struct server *server, struct child *child, int channel
         idle += !serve_ready(server, child, GRACE_MILLISECONDS);
 
     control_server_destroy(TAKE(server->control));
-    while (server->connections.count)
-        close_connection(server, 0, true);
-    array_deinit(&server->connections);
+    server_close_connections(server);
     if (server->scribe)
         scribe_finish(server->scribe);
     return TAKE(server->failure);

@@ -6,7 +6,7 @@
 void steering_adopt(const struct server *server, struct image *image) {
     image->log->shared->settings = server->settings;
     image->log->shared->resume_count = server->resume_count;
-    image->events = server->harvest->events;
+    image->events = event_set_of(server->settings.events);
     image->is_paused = server->is_paused;
 }
 

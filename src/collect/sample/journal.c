@@ -8,7 +8,7 @@
 #include "collect/sample/stack_namer.h"
 #include "profile/builder.h"
 
-enum entry_kind { ENTRY_SAMPLE, ENTRY_PROCESS, ENTRY_THREAD, ENTRY_PART, ENTRY_FORGET, ENTRY_WARNING };
+enum entry_kind { ENTRY_SAMPLE, ENTRY_CALL, ENTRY_PROCESS, ENTRY_THREAD, ENTRY_PART, ENTRY_FORGET, ENTRY_WARNING };
 
 struct entry {
     enum entry_kind kind;
@@ -20,6 +20,10 @@ struct entry {
             struct sample sample;
             int64_t cost;
             size_t frame_count;
+        };
+        struct {
+            struct call call;
+            struct stack_frame site, target;
         };
         struct process process;
         struct thread thread;
@@ -58,6 +62,14 @@ static void apply_sample(struct journal *journal, const struct entry *entry, con
     profile_add_sample(journal->profile, sample, costs);
 }
 
+/* Its time is in the stacks. */
+static void apply_call(struct journal *journal, const struct entry *entry) {
+    struct call call = entry->call;
+    call.site = stack_namer_locate(journal->namer, entry->pid, entry->site);
+    call.target = stack_namer_locate(journal->namer, entry->pid, entry->target);
+    array_push(&journal->profile->calls, call);
+}
+
 static void apply_process(struct journal *journal, const struct entry *entry, string_id command) {
     struct profile *profile = journal->profile;
     struct process process = entry->process;
@@ -74,7 +86,9 @@ static void apply_process(struct journal *journal, const struct entry *entry, st
 static void apply(struct journal *journal, const struct entry *entry) {
     struct profile *profile = journal->profile;
     string_id text = profile_string(profile, entry->text);
-    if (entry->kind == ENTRY_PROCESS) {
+    if (entry->kind == ENTRY_CALL) {
+        apply_call(journal, entry);
+    } else if (entry->kind == ENTRY_PROCESS) {
         apply_process(journal, entry, text);
     } else if (entry->kind == ENTRY_THREAD) {
         if (entry->id == profile->threads.count)
@@ -199,6 +213,11 @@ void journal_thread(struct journal *journal, thread_id id, struct thread thread,
 
 void journal_part(struct journal *journal, part_id id, const char *label) {
     post(journal, (struct entry){ENTRY_PART, id, .text = must_strdup(label)});
+}
+
+void journal_call(struct journal *journal, pid_t pid, struct call call, struct stack_frame site,
+                  struct stack_frame target) {
+    post(journal, (struct entry){ENTRY_CALL, .pid = pid, .call = call, .site = site, .target = target});
 }
 
 void journal_forget_process(struct journal *journal, pid_t pid) {

@@ -20,6 +20,8 @@ void journal_process(struct journal *journal, process_id id, struct process proc
                      uint32_t executable);
 void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name);
 void journal_part(struct journal *journal, part_id id, const char *label);
+void journal_call(struct journal *journal, pid_t pid, struct call call, struct stack_frame site,
+                  struct stack_frame target);
 void journal_forget_process(struct journal *journal, pid_t pid);
 __attribute__((format(printf, 2, 3))) void journal_warn(struct journal *journal, const char *format, ...);
 

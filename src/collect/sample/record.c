@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/calls/counter.h"
 #include "collect/machine.h"
 #include "collect/sample/closing.h"
 #include "collect/sample/procfs.h"
@@ -80,12 +80,16 @@ static struct error *record(struct session *session) {
     struct profile *profile = session->result->profile;
     recorder->path = session->destination.path;
     recorder_run(recorder);
+    if (tasks->counter)
+        call_counter_stop(tasks->counter);
 
     if (!recorder->child)
         usage_meter_stop(recorder->meter, NULL);
     int64_t cpu_total = close_accounts(recorder);
     tasks_deinit(tasks);
     journal_finish(TAKE(tasks->journal));
+    if (tasks->counter)
+        call_counter_warn(tasks->counter, profile);
     if (recorder->child)
         child_record_ending(recorder->child, profile, session->run);
     usage_meter_report(recorder->meter, profile, session->run);
@@ -102,12 +106,14 @@ static void adopt_orphans_if_needed(void) {
 }
 
 /* A signal may stop the child before its exec, and a traced one then needs tacho to go on. */
-static void attend_until_exec(struct recorder *recorder, const struct launch *launch) {
-    struct pollfd watched[] = {{launch->failure_pipe[0], POLLIN, 0}, {recorder->signals, POLLIN, 0}};
-    while (poll(watched, LENGTH_OF(watched), -1) < 0 || !watched[0].revents) {
-        child_attend(recorder->child);
-        recorder->sampler->attend(recorder->sampler);
-    }
+static struct error *attend_until_started(struct recorder *recorder, struct launch *launch, int *error_status) {
+    struct call_counter *counter = recorder->tasks->counter;
+    while (!recorder_wait(recorder, launch->failure_pipe[0], SECOND))
+        continue;
+    TRY(launch_confirm(launch, error_status));
+    while (counter && !call_counter_has_started(counter) && !recorder->child->has_ended)
+        recorder_wait(recorder, -1, SECOND);
+    return counter ? call_counter_confirm_start(counter, recorder->child->status, error_status) : NULL;
 }
 
 static struct error *launch_and_record(struct session *session, struct launch *launch) {
@@ -115,6 +121,8 @@ static struct error *launch_and_record(struct session *session, struct launch *l
     struct error *error = child_init(&child, launch_command, launch);
     close(launch->failure_pipe[1]);
     TRY(error);
+    if (session->tasks.counter)
+        call_counter_start(session->tasks.counter);
     session->recorder.child = &child;
     session->recorder.signals = child.signals;
     TRY(destination_init(&session->destination, session->request->output, launch->path, child.pid));
@@ -129,8 +137,7 @@ static struct error *launch_and_record(struct session *session, struct launch *l
     tasks_add(&session->tasks, child.pid, child.pid, NULL, session->tasks.start);
     child_release(&child);
     session->recorder.meter = child.meter;
-    attend_until_exec(&session->recorder, launch);
-    TRY(launch_confirm(launch, &session->result->error_status));
+    TRY(attend_until_started(&session->recorder, launch, &session->result->error_status));
     /* The command is running now, so a failure must wait for its end. */
     session->destination.failure = destination_begin(&session->destination);
     error = record(session);
@@ -143,7 +150,9 @@ static struct error *record_launched(struct session *session) {
     session->result->error_status = EXIT_NOT_FOUND;
     TRY(find_command(session->request->command[0], &path));
     session->result->error_status = EXIT_OWN_FAILURE;
-    struct launch launch = {.path = path, .arguments = session->request->command};
+    if (session->request->counts_calls)
+        TRY(call_counter_create(&session->tasks, &session->catalog, &session->tasks.counter));
+    struct launch launch = {path, session->request->command, .counter = session->tasks.counter};
     if (pipe2(launch.failure_pipe, O_CLOEXEC) != 0)
         return error_from_errno(errno, "cannot prepare to start the command");
     struct error *error = launch_and_record(session, &launch);
@@ -194,6 +203,7 @@ struct error *record_run(const struct record_request *request, struct run_result
     if (session.recorder.sampler)
         session.recorder.sampler->destroy(session.recorder.sampler);
     tasks_deinit(&session.tasks);
+    call_counter_destroy(session.tasks.counter);
     if (session.tasks.journal)
         journal_finish(session.tasks.journal);
     object_cache_destroy(session.tasks.objects);

@@ -13,6 +13,7 @@ struct record_request {
     int frequency;      /* 0 for the default */
     ARRAY(const struct perf_event_kind *) events;
     enum sampler_choice sampler;
+    bool counts_calls;       /* needs a command */
     int64_t delay, duration; /* nanoseconds; a duration of 0 has no end */
 };
 

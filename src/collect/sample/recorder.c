@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/calls/counter.h"
 #include "collect/sample/waits.h"
 
 enum {
@@ -37,6 +38,8 @@ static void settle_all(struct tasks *tasks, bool is_last) {
             tasks_reread_name(tasks, *thread);
         waits_settle(tasks, *thread, is_last);
     }
+    if (tasks->counter)
+        call_counter_settle(tasks->counter, is_last);
     journal_flush(tasks->journal);
 }
 
@@ -95,6 +98,8 @@ static void set_recording(struct recorder *recorder, struct schedule *schedule, 
     if (is_recording == tasks->is_recording)
         return;
     catch_up(recorder, schedule);
+    if (is_recording && tasks->counter)
+        call_counter_settle(tasks->counter, true);
     if (is_recording)
         waits_restart(tasks);
     else
@@ -200,6 +205,24 @@ static void ask_for_prompt_wakeups(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+bool recorder_wait(struct recorder *recorder, int fd, int64_t timeout) {
+    enum { SIGNALS, CALLERS, ENGINES };
+    struct call_counter *counter = recorder->tasks->counter;
+    CLEANUP_ARRAY poll_list watched = {0};
+    array_push(&watched, (struct pollfd){recorder->signals, POLLIN, 0});
+    array_push(&watched, (struct pollfd){fd, POLLIN, 0});
+    if (counter)
+        call_counter_watch(counter, &watched);
+    struct timespec time = timespec_of(timeout > 0 ? timeout : 0);
+    ppoll(watched.items, watched.count, &time, NULL);
+    if (watched.items[SIGNALS].revents)
+        attend_signals(recorder);
+    recorder->sampler->attend(recorder->sampler);
+    if (counter)
+        call_counter_serve(counter, watched.items + ENGINES);
+    return watched.items[CALLERS].revents;
+}
+
 void recorder_run(struct recorder *recorder) {
     struct control_server *control = recorder->control;
     ask_for_prompt_wakeups();
@@ -208,14 +231,7 @@ void recorder_run(struct recorder *recorder) {
                                 .seed = {(unsigned short)start}};
     follow_window(recorder, &schedule);
     while (!is_over(recorder)) {
-        struct pollfd watched[] = {{recorder->signals, POLLIN, 0}, {control_server_fd(control), POLLIN, 0}};
-        int64_t wait = next_deadline(recorder, &schedule) - monotonic_now();
-        struct timespec timeout = timespec_of(wait > 0 ? wait : 0);
-        ppoll(watched, LENGTH_OF(watched), &timeout, NULL);
-        if (watched[0].revents)
-            attend_signals(recorder);
-        recorder->sampler->attend(recorder->sampler);
-        if (watched[1].revents)
+        if (recorder_wait(recorder, control_server_fd(control), next_deadline(recorder, &schedule) - monotonic_now()))
             control_server_attend(control, obey, &(struct control_context){recorder, &schedule});
         if (!recorder->has_stopped && monotonic_now() >= schedule.next_look)
             look(recorder, &schedule);

@@ -19,5 +19,9 @@ struct recorder {
     bool has_gaps; /* some of the run was not recorded */
 };
 
+/* Waits for something to happen, and attends the signals, the sampler and any engines. Returns whether the descriptor,
+ * which may be -1, is ready. */
+bool recorder_wait(struct recorder *recorder, int fd, int64_t timeout);
+
 /* Returns when the child has ended, or for an attachment when its time is up, it is interrupted, or nothing is left. */
 void recorder_run(struct recorder *recorder);

@@ -13,6 +13,9 @@ enum marker {
     MARKER_UNKNOWN_KERNEL, /* kernel time with an unknown caller */
     MARKER_UNKNOWN_WAIT,
     MARKER_NOT_SAMPLED,
+    /* Time in tacho's own code, with --calls. */
+    MARKER_CALL_COUNTING,
+    MARKER_ENGINE,
 };
 
 /* The address is the object's own, or the process's for CATALOG_ANONYMOUS. In a caller it lies inside the call

@@ -82,9 +82,13 @@ static location_id locate_marker(struct profile *profile, enum marker marker) {
         [MARKER_UNKNOWN_KERNEL] = "[kernel, caller unknown]",
         [MARKER_UNKNOWN_WAIT] = "[waiting, stack unknown]",
         [MARKER_NOT_SAMPLED] = "[not sampled]",
+        [MARKER_CALL_COUNTING] = "[tacho: counting calls]",
+        [MARKER_ENGINE] = "[tacho: engine]",
     };
-    return locate_symbol(profile, marker == MARKER_UNKNOWN_KERNEL ? "[kernel]" : NULL,
-                         (struct plain_symbol){.name = names[marker]});
+    const char *object = marker == MARKER_UNKNOWN_KERNEL  ? "[kernel]"
+                         : marker >= MARKER_CALL_COUNTING ? OBJECT_NAME_TACHO
+                                                          : NULL;
+    return locate_symbol(profile, object, (struct plain_symbol){.name = names[marker]});
 }
 
 static location_id locate_in_kernel(struct stack_namer *namer, uint64_t address) {
@@ -146,13 +150,16 @@ static struct perf_map *current_perf_map(struct stack_namer *namer, pid_t pid) {
     return namer->generated.items[index].map;
 }
 
-static node_id add_generated_frame(struct stack_namer *namer, node_id parent, const struct perf_map *map,
-                                   uint64_t address) {
+static location_id locate_generated(struct stack_namer *namer, const struct perf_map *map, uint64_t address) {
     static const char nameless[] = "[generated code]";
     struct plain_symbol symbol = {.name = nameless};
     perf_map_find(map, address, &symbol);
-    return profile_intern_node(namer->profile,
-                               (struct stack_node){parent, locate_symbol(namer->profile, nameless, symbol)});
+    return locate_symbol(namer->profile, nameless, symbol);
+}
+
+location_id stack_namer_locate(struct stack_namer *namer, pid_t pid, struct stack_frame frame) {
+    return frame.object == CATALOG_ANONYMOUS ? locate_generated(namer, current_perf_map(namer, pid), frame.address)
+                                             : locate(namer, frame);
 }
 
 node_id stack_namer_add(struct stack_namer *namer, pid_t pid, const struct stack_frame *frames, size_t count) {
@@ -169,7 +176,8 @@ node_id stack_namer_add(struct stack_namer *namer, pid_t pid, const struct stack
         }
         if (!map)
             map = current_perf_map(namer, pid);
-        node = add_generated_frame(namer, node, map, frames[count].address);
+        node = profile_intern_node(namer->profile,
+                                   (struct stack_node){node, locate_generated(namer, map, frames[count].address)});
     }
     return node;
 }

@@ -12,6 +12,7 @@ void stack_namer_destroy(struct stack_namer *namer);
 
 /* The pid finds the perf map file that names a process's generated code. */
 node_id stack_namer_add(struct stack_namer *namer, pid_t pid, const struct stack_frame *frames, size_t count);
+location_id stack_namer_locate(struct stack_namer *namer, pid_t pid, struct stack_frame frame);
 
 /* 0 for CATALOG_ANONYMOUS. */
 object_id stack_namer_object(struct stack_namer *namer, uint32_t object);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "collect/calls/counter.h"
 #include "collect/sample/procfs.h"
 
 /* Like a shell, which takes text with no #! line as a script, but not a binary that the kernel refuses. */
@@ -20,9 +21,12 @@ static bool is_text(const char *path) {
 
 void launch_command(void *argument) {
     const struct launch *launch = argument;
-    execv(launch->path, launch->arguments);
+    if (launch->counter)
+        call_counter_exec(launch->counter, launch->path, launch->arguments);
+    else
+        execv(launch->path, launch->arguments);
     int errnum = errno;
-    if (errnum == ENOEXEC && is_text(launch->path))
+    if (!launch->counter && errnum == ENOEXEC && is_text(launch->path))
         execvp(launch->path, launch->arguments);
     _exit(write(launch->failure_pipe[1], &errnum, sizeof errnum) < 0 ? EXIT_FAILURE : EXIT_CANNOT_RUN);
 }

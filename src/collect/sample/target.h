@@ -6,7 +6,8 @@
 struct launch {
     const char *path;
     char *const *arguments;
-    int failure_pipe[2]; /* carries the errno of a failed exec */
+    const struct call_counter *counter; /* or NULL */
+    int failure_pipe[2];                /* carries the errno of a failed exec */
 };
 
 /* For child_init. */

@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/calls/counter.h"
+#include "collect/exact/code_log.h"
 #include "collect/sample/procfs.h"
 #include "collect/sample/waits.h"
 
@@ -36,13 +38,15 @@ static void forget_ended_tids(struct tasks *tasks) {
         place(tasks, tasks->threads.items[i], i);
 }
 
-static struct sampled_process *create_process(struct tasks *tasks, pid_t pid, const struct sampled_process *parent) {
+static struct sampled_process *create_process(struct tasks *tasks, pid_t pid, struct sampled_process *parent) {
     struct sampled_process *process = must_calloc(1, sizeof *process);
     process->pid = pid;
     process->parent_pid = parent ? parent->pid : (pid_t)procfs_status_field(pid, "PPid", 10);
     process->space = parent ? address_space_fork(parent->space, pid) : address_space_create(tasks->objects, pid);
     process->command = parent && parent->command ? must_strdup(parent->command) : NULL;
     process->syscall_instruction = parent ? parent->syscall_instruction : 0;
+    if (parent && tasks->counter)
+        process->log = code_log_share(call_counter_log(tasks->counter, parent));
     return process;
 }
 
@@ -52,6 +56,7 @@ static void leave_process(struct tasks *tasks, struct sampled_process *process) 
     if (process->row)
         journal_forget_process(tasks->journal, process->pid);
     address_space_destroy(process->space);
+    code_log_release(process->log);
     array_deinit(&process->spent_timers);
     free(process->command);
     free(process);
@@ -83,6 +88,8 @@ struct sampled_thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, cons
 
 void tasks_remove(struct tasks *tasks, struct sampled_thread *thread) {
     waits_settle(tasks, thread, true);
+    if (tasks->counter)
+        call_counter_settle_thread(tasks->counter, thread);
     place(tasks, tasks->threads.items[tasks->threads.count - 1], thread->position);
     tasks->threads.count--;
     map_set(&tasks->positions_by_tid, (uint64_t)thread->tid, 0);
@@ -101,14 +108,22 @@ struct sampled_thread *tasks_exec(struct tasks *tasks, pid_t pid, int64_t time) 
     struct scheduling latest = was_alone ? old->latest : (struct scheduling){0};
     int64_t unbooked = was_alone ? old->cpu_used - old->cpu_booked : 0;
     pid_t parent_pid = old ? old->process->parent_pid : 0;
+    /* The engine that only starts the command is no process of the program's. */
+    bool keeps_rows = was_alone && tasks->counter && call_counter_is_launcher(tasks->counter, old->process);
     if (was_alone)
         tasks_find(tasks, pid)->cpu_used -= unbooked;
+    if (keeps_rows)
+        waits_settle(tasks, tasks_find(tasks, pid), true);
+    thread_id thread_row = keeps_rows ? old->row : 0;
+    process_id process_row = keeps_rows ? old->process->row : 0;
     for (struct sampled_thread *thread; (thread = tasks_find_in(tasks, pid));)
         tasks_remove(tasks, thread);
 
     struct sampled_thread *thread = tasks_add(tasks, pid, pid, NULL, time);
     thread->latest = thread->last_blocked = latest;
     thread->cpu_used = unbooked;
+    thread->row = thread_row;
+    thread->process->row = process_row;
     thread->process->parent_pid = parent_pid ?: thread->process->parent_pid;
     thread->process->command = procfs_command_line(pid);
     return thread;
@@ -144,7 +159,9 @@ void tasks_reread_name(struct tasks *tasks, struct sampled_thread *thread) {
 }
 
 static void publish_process(struct tasks *tasks, struct sampled_process *process, const char *name) {
-    uint32_t executable = process->executable ?: address_space_executable(process->space);
+    uint32_t executable = process->executable
+                              ?: tasks->counter ? call_counter_executable(tasks->counter, process)
+                                                : address_space_executable(process->space);
     if (process->row && executable == process->executable)
         return;
     if (!process->command || !*process->command) {
@@ -158,16 +175,27 @@ static void publish_process(struct tasks *tasks, struct sampled_process *process
     journal_process(tasks->journal, process->row, row, *process->command ? process->command : name, executable);
 }
 
+thread_id tasks_publish(struct tasks *tasks, struct sampled_thread *thread) {
+    publish_process(tasks, thread->process, thread->name);
+    if (!thread->row) {
+        thread->row = ++tasks->thread_rows;
+        publish_thread(tasks, thread);
+    }
+    return thread->row;
+}
+
+void tasks_unwind(struct tasks *tasks, struct sampled_thread *thread, const struct thread_snapshot *snapshot,
+                  struct stack *stack) {
+    if (tasks->counter)
+        call_counter_unwind(tasks->counter, thread, snapshot, stack);
+    else
+        address_space_unwind(thread->process->space, snapshot, stack);
+}
+
 void tasks_book(struct tasks *tasks, struct sampled_thread *thread, struct sample sample, const struct stack *stack,
                 event_id event, int64_t cost) {
-    if (thread) {
-        publish_process(tasks, thread->process, thread->name);
-        if (!thread->row) {
-            thread->row = ++tasks->thread_rows;
-            publish_thread(tasks, thread);
-        }
-        sample.thread = thread->row;
-    }
+    if (thread)
+        sample.thread = tasks_publish(tasks, thread);
     sample.time = sample.time > tasks->start ? sample.time - tasks->start : 0;
     sample.part = tasks->part;
     if (!journal_sample(tasks->journal, thread ? thread->process->pid : 0, sample, stack, event, cost)) {
@@ -192,7 +220,7 @@ void tasks_book_running(struct tasks *tasks, struct sampled_thread *thread, stru
                         const struct thread_snapshot *snapshot, event_id event, int64_t cost) {
     waits_end_wait(tasks, thread);
     size_t kernel_frames = stack->frames.count;
-    address_space_unwind(thread->process->space, snapshot, stack);
+    tasks_unwind(tasks, thread, snapshot, stack);
     if (stack->quality == STACK_INFERRED || stack->quality == STACK_CUT)
         tasks->last_stir = sample.time;
     tasks_book(tasks, thread, sample, stack, event, cost);

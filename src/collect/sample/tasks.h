@@ -14,6 +14,11 @@ struct sampled_process {
     uint32_t executable;
     unsigned thread_count;
 
+    /* The call counter's. Until it has one of its own, a child has its parent's log. */
+    struct code_log *log;
+    bool has_own_log;
+    pid_t own_pid; /* in its pid namespace; 0 until it is needed */
+
     /* The ptrace sampler's. */
     uint64_t syscall_instruction;
     ARRAY(int) spent_timers; /* of threads that have ended */
@@ -49,6 +54,10 @@ struct sampled_thread {
     struct sample wait;
     int64_t wait_length;
 
+    /* The call counter's. */
+    pid_t own_tid;
+    size_t counters_index; /* where they were last found in its image */
+
     /* The ptrace sampler's. */
     int timer;
     bool needs_timer, is_job_stopped;
@@ -63,6 +72,7 @@ struct sampled_thread {
 struct tasks {
     struct journal *journal;
     struct object_cache *objects;
+    struct call_counter *counter; /* or NULL */
     ARRAY(struct sampled_thread *) threads;
     struct map positions_by_tid;
     process_id process_rows;
@@ -103,6 +113,13 @@ void tasks_remove(struct tasks *tasks, struct sampled_thread *thread);
 
 void tasks_rename(struct tasks *tasks, struct sampled_thread *thread, const char *name);
 void tasks_reread_name(struct tasks *tasks, struct sampled_thread *thread);
+
+/* Gives the thread and its process their rows in the profile. */
+thread_id tasks_publish(struct tasks *tasks, struct sampled_thread *thread);
+
+/* Appends the program's frames, and sets the quality. */
+void tasks_unwind(struct tasks *tasks, struct sampled_thread *thread, const struct thread_snapshot *snapshot,
+                  struct stack *stack);
 
 /* Books a cost to the thread. The sample's time is on the monotonic clock. */
 void tasks_book(struct tasks *tasks, struct sampled_thread *thread, struct sample sample, const struct stack *stack,

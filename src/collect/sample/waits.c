@@ -117,17 +117,17 @@ static enum activity read_activity(struct sampled_thread *thread, long *call, st
 }
 
 /* A thread that wakes while its stack is read leaves only its pc beyond doubt. */
-static void read_stack(struct sampled_thread *thread, const struct thread_snapshot *snapshot) {
+static void read_stack(struct tasks *tasks, struct sampled_thread *thread, const struct thread_snapshot *snapshot) {
     struct stack *stack = &thread->last_stack;
     struct scheduling after;
     stack->frames.count = 0;
-    address_space_unwind(thread->process->space, snapshot, stack);
+    tasks_unwind(tasks, thread, snapshot, stack);
     bool has_moved = !read_scheduling(thread, &after) || after.slices != thread->latest.slices;
     if (has_moved && stack->quality == STACK_COMPLETE)
         stack->quality = STACK_INFERRED;
 }
 
-static bool begin_wait(const struct tasks *tasks, struct sampled_thread *thread, enum activity activity, long call,
+static bool begin_wait(struct tasks *tasks, struct sampled_thread *thread, enum activity activity, long call,
                        const struct thread_snapshot *snapshot) {
     enum thread_state previous = thread->wait.state;
     thread->wait = (struct sample){.state = STATE_OTHER_WAIT};
@@ -142,7 +142,7 @@ static bool begin_wait(const struct tasks *tasks, struct sampled_thread *thread,
     if (state != 'T' && state != 't')
         thread->wait.state = wait_kind(call, address_space_is_32_bit(thread->process->space), previous);
     thread->has_waited_for_io |= thread->wait.state == STATE_IO && call >= 0;
-    read_stack(thread, snapshot);
+    read_stack(tasks, thread, snapshot);
     return true;
 }
 
@@ -180,7 +180,7 @@ static void observe(struct tasks *tasks, struct sampled_thread *thread, int64_t 
         bool is_young = thread->latest.time - thread->last_change < RETRY_STACK_FOR;
         if (thread->is_waiting && activity == ACTIVITY_BLOCKED && thread->last_stack.quality >= STACK_CUT &&
             (is_young || thread->wait.count == 1))
-            read_stack(thread, &snapshot);
+            read_stack(tasks, thread, &snapshot);
         tasks->last_stir = thread->is_waiting ? tasks->last_stir : thread->latest.time;
         thread->is_waiting = true;
     }

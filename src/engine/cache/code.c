@@ -1,5 +1,6 @@
 #include "engine/cache/code.h"
 
+#include "engine/cache/landmarks.h"
 #include "engine/counters.h"
 #include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
@@ -32,6 +33,7 @@ void code_init(uint64_t capacity) {
     LINUX(SYS_madvise, base, hot_size + (run_settings.events ? cold_size : 0), MADV_HUGEPAGE);
     hot_code.at = base + 64; /* the offset 0 means none */
     cold_code.at = hot_end;
+    landmarks_init(base, hot_end);
 
     leave_after_call = cold_code.at;
     emit_frame_entry(&cold_code);
@@ -48,6 +50,7 @@ void code_init(uint64_t capacity) {
 void code_ensure_room(void) {
     if (hot_end - hot_code.at < LARGEST_PIECE || cold_end - cold_code.at < LARGEST_PIECE)
         engine_fail_full("translated code");
+    landmark_add(hot_code.at, ENGINE_LANDMARK_OWN, 0);
 }
 
 bool code_contains(uintptr_t address) {

@@ -14,7 +14,8 @@ extern struct emitter hot_code, cold_code;
 
 void code_init(uint64_t capacity);
 
-/* Called before each fragment or landing is written: fails if it might not fit. */
+/* Called before each fragment or landing is written: fails if it might not fit. What follows is the engine's own code,
+ * until a landmark says otherwise. */
 void code_ensure_room(void);
 
 bool code_contains(uintptr_t address);

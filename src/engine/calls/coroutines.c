@@ -2,6 +2,7 @@
 
 #include "engine/calls/parking.h"
 #include "engine/channel.h"
+#include "engine/counters.h"
 #include "engine/runtime/linux.h"
 #include "engine/translate/decode_x86_64.h"
 
@@ -127,7 +128,7 @@ static bool is_near_kept_frame(const struct thread *thread) {
 
 static void begin_stack(struct thread *thread, struct code_id site, const struct place *target) {
     static bool has_warned;
-    if (!has_warned && !target->is_entry && shadow_stack_is_open(thread, target)) {
+    if (!has_warned && !run_settings.counts_only_calls && !target->is_entry && shadow_stack_is_open(thread, target)) {
         has_warned = true;
         channel_tell(ENGINE_WARNING, 0,
                      "a coroutine was resumed on a stack that had moved, so its callers were unknown: self costs and "

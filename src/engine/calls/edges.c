@@ -22,13 +22,13 @@ static struct account account_by_key(uint64_t key) {
 
 void edge_declare(struct edge *edge) {
     uint32_t context = edge->target.context = mode_context(edge->callee_mode);
-    if (edge->kind != EDGE_SELF_CALL)
+    if (edge->kind != EDGE_SELF_CALL && !run_settings.counts_only_calls)
         edge->accounts[0].cost = counters_for_other(counters_per_cost());
     if (context_is_stand_in(context))
         return;
     if (context)
         edge->accounts[1] = account_by_key(map_mix(context, edge->function));
-    else if (edge->target.object == object_anonymous())
+    else if (edge->target.object == object_anonymous() && !run_settings.counts_only_calls)
         edge->accounts[1] = account_by_key(edge->target.address);
     counters_log(edge->site, (struct engine_record){
                                  .kind = edge->kind == EDGE_ROOT ? ENGINE_RECORD_ROOT : ENGINE_RECORD_CALL,

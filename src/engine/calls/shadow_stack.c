@@ -97,7 +97,8 @@ void shadow_stack_close_all(struct thread *thread) {
 }
 
 bool shadow_stack_is_open(struct thread *thread, const struct place *function) {
-    return *activations(thread, function->function) != 0;
+    /* With no activations counted, frames serve only returns, and no function needs one of its own. */
+    return run_settings.counts_only_calls || *activations(thread, function->function) != 0;
 }
 
 run_mode shadow_stack_mode(const struct thread *thread) {
@@ -137,7 +138,8 @@ static const struct edge *count_edge(struct thread *thread, enum edge_kind kind,
         switches_cut_at(thread, ENGINE_ZERO, "", target->id);
     const struct edge *edge =
         edge_for_engine(kind, site, target, (mode & MODE_IN_CHOSEN) | mode_of_callee(thread, site, target));
-    if (mode_counts(thread_mode(thread)) || mode_counts(thread->switches | edge->callee_mode))
+    if (run_settings.counts_only_calls || mode_counts(thread_mode(thread)) ||
+        mode_counts(thread->switches | edge->callee_mode))
         thread_counters(thread)[edge->count] += calls;
     return edge;
 }

@@ -57,7 +57,7 @@ long handle_munmap(struct thread *thread, const uint64_t arguments[6]) {
         regions_unmap(arguments[0], page_up(arguments[0] + arguments[1]));
         engine_unlock();
     }
-    long result = LINUX(SYS_munmap, arguments[0], arguments[1]);
+    long result = program_syscall_now(SYS_munmap, (uint64_t[6]){arguments[0], arguments[1], [5] = ENGINE_CALL_MARK});
     if (!result)
         fixed_layout_give_back(arguments[0], arguments[1]);
     return result;

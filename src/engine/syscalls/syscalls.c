@@ -222,6 +222,8 @@ void syscalls_perform(struct thread *thread, uintptr_t site) {
     /* As the instruction does. */
     registers[RCX] = thread->pc;
     registers[R11] = thread->context.rflags;
+    thread_header(thread)->system_call_pc = thread->pc;
+    thread_header(thread)->system_call_rbp = registers[RBP];
 
     int64_t *calls =
         &thread_header(thread)->system_calls[number < ENGINE_SYSTEM_CALLS ? number : ENGINE_SYSTEM_CALLS - 1];

@@ -138,8 +138,7 @@ static long start_forked_task(struct thread *thread, struct task_request *reques
         answer.descriptors[index] =
             descriptor_hide(answer.descriptors[index], EXECUTABLE_DESCRIPTOR - FORK_DESCRIPTORS);
     set_child_stack(request, 0);
-    const uint64_t *arguments = request->arguments;
-    long result = LINUX(request->number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]);
+    long result = program_syscall_now(request->number, request->arguments);
     if (result == 0)
         become_forked_child(thread, request, answer.descriptors);
     else

@@ -1,5 +1,6 @@
 #include "engine/translate/fragment.h"
 
+#include "engine/cache/landmarks.h"
 #include "engine/cache/versions.h"
 #include "engine/simulate/irregular.h"
 #include "engine/simulate/state.h"
@@ -414,6 +415,16 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
     }
 }
 
+/* Wherever rsp may not be what the program's unwinding rules expect, the code is the engine's own. */
+static enum engine_landmark_kind landmark_kind(int step, const struct note *note) {
+    const struct shape *shape = &instruction_of(step)->shape;
+    if (shape->kind > INSTRUCTION_RCX_BRANCH)
+        return ENGINE_LANDMARK_OWN;
+    if (note->translated_size == shape->length)
+        return ENGINE_LANDMARK_COPY;
+    return shape->alters_stack ? ENGINE_LANDMARK_OWN : ENGINE_LANDMARK_REWRITTEN;
+}
+
 static void emit_block(int first, int end) {
     static struct builder builder;
     builder.first = first;
@@ -445,6 +456,10 @@ static void emit_block(int first, int end) {
     if (region_is_volatile(plan.start.region))
         emit_code_check(&builder);
     builder.block.body_start = (uint16_t)(e->at - step_code[first]);
+    if (builder.block.body_start)
+        landmark_add(step_code[first],
+                     region_is_volatile(plan.start.region) ? ENGINE_LANDMARK_OWN : ENGINE_LANDMARK_REWRITTEN,
+                     builder.block.address);
     for (int step = first; step < end; step++) {
         const uint8_t *start = e->at;
         struct note *note = &builder.notes[step - first];
@@ -453,6 +468,8 @@ static void emit_block(int first, int end) {
         forward_jump[step] = NULL;
         emit_step(&builder, step, note);
         note->translated_size = (uint16_t)(e->at - start);
+        if (note->translated_size)
+            landmark_add(start, landmark_kind(step, note), instruction_of(step)->address);
     }
     restore_total(e, &builder.stolen);
     block_add(plan.start.region, builder.has_probes && relies_on_fetched_line(first) ? DOOR_NONE : DOOR_BODY,

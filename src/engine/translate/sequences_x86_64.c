@@ -23,6 +23,10 @@ void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live) {
 }
 
 void emit_poll(struct emitter *e) {
+    if (run_settings.counts_only_calls) {
+        x86_on_thread(e, DWORD, X86_LOAD, R10, counter_slot((uint32_t)counters_capacity()));
+        return;
+    }
     x86_on_thread(e, QWORD, X86_LOAD, R10, THREAD_COUNTERS_OFFSET + offsetof(struct engine_thread_header, doorbell));
     x86_on_memory(e, DWORD, X86_LOAD, R10, R10, 0);
 }

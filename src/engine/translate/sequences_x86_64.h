@@ -24,7 +24,9 @@ void emit_count(struct emitter *e, uint32_t counter, bool are_flags_live);
 void emit_add_to_slot(struct emitter *e, size_t slot, int32_t amount, bool are_flags_live);
 
 /* Where code counts nothing, the place at which a thread can be stopped.
- *     mov r10, <the header's doorbell>;  mov r10d, [r10] */
+ *     mov r10, <the header's doorbell>;  mov r10d, [r10]
+ * or, with only calls counted, where nobody rings,
+ *     mov r10d, gs:[the first block counter] */
 void emit_poll(struct emitter *e);
 
 /*     lea r11, [r11 + instructions]                  or, if r11 is a clock, as emit_add_to_slot */

@@ -1,6 +1,7 @@
 #include "engine/translate/transfer.h"
 
 #include "engine/cache/blocks.h"
+#include "engine/cache/landmarks.h"
 #include "engine/simulate/state.h"
 #include "engine/translate/copy_x86_64.h"
 #include "engine/translate/fragment.h"
@@ -190,7 +191,7 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
     bool is_call = site->kind == SITE_CALL || site->kind == SITE_LAZY_BINDING;
     bool counts_only_openings = !is_call && !target->is_entry && !site->stub_instructions;
     run_mode callee_mode = site->mode | (target->roles & ENGINE_RANGE_CHOSEN ? MODE_IN_CHOSEN : 0);
-    bool is_counted = mode_counts(site->mode) || mode_counts(callee_mode);
+    bool is_counted = run_settings.counts_only_calls || mode_counts(site->mode) || mode_counts(callee_mode);
     struct edge edge = {
         .callee_mode = callee_mode,
         .always_leaves = site->kind == SITE_LAZY_BINDING,
@@ -207,11 +208,19 @@ uint32_t transfer_direct(const struct site *site, const struct place *target, ui
         .site = site->id,
         .target = target->id,
     };
+    /* A sampled stack has a call by its last byte. */
+    if (run_settings.counts_only_calls && site->return_address)
+        edge.site.address += site->return_address - 1 - site->address;
     edge_declare(&edge);
     if (site->kind == SITE_LAZY_BINDING)
         resolver_function = target->function;
     if (is_call)
         return emit_call(site, &edge, target->address, are_flags_live);
+    /* With no costs to keep, a jump needs no frame. */
+    if (run_settings.counts_only_calls) {
+        transfer_link(X86_ALWAYS, target->address, callee_mode);
+        return 0;
+    }
     uint32_t index = emit_tail_jump(&edge, target->address, are_flags_live, counts_only_openings);
     return counts_only_openings ? 0 : index;
 }
@@ -279,6 +288,7 @@ const uint8_t *transfer_landing(uintptr_t *slot, uintptr_t target_address) {
 
     code_ensure_room();
     const uint8_t *landing = e->at;
+    landmark_add(landing, ENGINE_LANDMARK_OWN, target_address);
     emit_landing(e, &cold_code, target_address, slot);
     observe_landing(&site, &target);
     emit_landing_body(&site, &target);
