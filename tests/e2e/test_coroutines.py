@@ -46,6 +46,14 @@ def test_switching_by_longjmp(program):
     assert profile.inclusive("by_longjmp") < SWITCHING
 
 
+def test_switching_by_inline_assembly(program):
+    profile = count(program, "by_inline_assembly")
+    assert_work(profile, "light_fibre", ROUNDS, 1000)
+    assert_work(profile, "heavy_fibre", ROUNDS, 30000)
+    assert_work(profile, "main", 1, 100000)
+    assert profile.warnings == []
+
+
 def test_goroutines(tmp_path):
     environment = {**os.environ, "GOCACHE": str(tmp_path / "go")}
     run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env=environment)

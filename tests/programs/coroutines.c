@@ -111,5 +111,41 @@ static void by_longjmp(void) {
         jump_to(1);
 }
 
+static struct waiting { void *stack_pointer, *address; } waiting[3];
+
+static inline __attribute__((always_inline)) void switch_inline(struct waiting *from, struct waiting *to) {
+    __asm__ volatile("sub $128, %%rsp; push %%rbp; lea 1f(%%rip), %%rax; mov %%rsp, (%0); mov %%rax, 8(%0);"
+                     "mov (%1), %%rsp; jmp *8(%1); 1: pop %%rbp; add $128, %%rsp"
+                     : "+D"(from), "+S"(to)
+                     :
+                     : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "memory");
+}
+
+KEEP static void yield_and_work(int self, long rounds) {
+    switch_inline(&waiting[self], &waiting[0]);
+    spin(rounds);
+    NO_TAIL_CALL();
+}
+
+KEEP static void light_fibre(void) {
+    for (;;)
+        yield_and_work(1, 1000);
+}
+
+KEEP static void heavy_fibre(void) {
+    for (;;)
+        yield_and_work(2, 30000);
+}
+
+KEEP static void by_inline_assembly(void) {
+    static _Alignas(16) char stacks[2][STACK_SIZE];
+    waiting[1] = (struct waiting){stacks[0] + STACK_SIZE - 8, (void *)light_fibre};
+    waiting[2] = (struct waiting){stacks[1] + STACK_SIZE - 8, (void *)heavy_fibre};
+    for (int turn = 0; turn < 2 * (ROUNDS + 1); turn++)
+        switch_inline(&waiting[0], &waiting[1 + turn % 2]);
+    spin(100000);
+    NO_TAIL_CALL();
+}
+
 SCENARIO_MAIN(SCENARIO(static_stacks), SCENARIO(stacks_in_a_frame), SCENARIO(many_that_end), SCENARIO(changing_threads),
-              SCENARIO(by_longjmp))
+              SCENARIO(by_longjmp), SCENARIO(by_inline_assembly))

@@ -6,9 +6,6 @@
 #include "engine/runtime/linux.h"
 #include "engine/translate/decode_x86_64.h"
 
-/* Code that pushes an address and returns to it stays this close to its frame. No two stacks are as close. */
-enum { NEARBY = 1024 };
-
 /* The origin of a stack that another thread has resumed. */
 enum { TAKEN = 0 };
 
@@ -58,6 +55,18 @@ static bool resume_parked(struct thread *thread, const struct place *target) {
     struct parked_stack *stack = parking_find(stack_pointer_of(thread) - 8);
     if (!stack || !resume(thread, target, stack->frames, stack->depth, stack->origin))
         return false;
+    stack->depth = 0;
+    return true;
+}
+
+/* A switch in inline assembly makes no call, so its stack is resumed inside the newest frame. */
+static bool resume_inline(struct thread *thread, const struct place *target) {
+    struct parked_stack *stack = target->is_entry ? NULL : parking_find_above(stack_pointer_of(thread));
+    if (!stack || stack->origin == thread->stack_origin || edge_of(stack->frames)->function != target->function ||
+        !shadow_stack_has_room(thread, stack->depth))
+        return false;
+    park(thread);
+    shadow_stack_load(thread, stack->frames, stack->depth, stack->origin);
     stack->depth = 0;
     return true;
 }
@@ -153,6 +162,6 @@ void coroutines_follow(struct thread *thread, struct code_id site, const struct 
     bool stays = only_abandons_frames(thread, target);
     if (stays && !is_taken && is_near_kept_frame(thread))
         return;
-    if (!resume_from_other_thread(thread, target) && !stays)
+    if (!resume_inline(thread, target) && !resume_from_other_thread(thread, target) && !stays)
         begin_stack(thread, site, target);
 }

@@ -4,7 +4,7 @@
 #include "engine/runtime/memory.h"
 
 static struct table stacks;
-static struct map by_origin, by_stack_pointer;
+static struct map by_origin, by_stack_pointer, by_neighbourhood;
 
 void parking_add(uintptr_t origin, const struct frame *frames, size_t depth) {
     if (!stacks.items)
@@ -21,6 +21,7 @@ void parking_add(uintptr_t origin, const struct frame *frames, size_t depth) {
     }
     stack->depth = (uint32_t)depth;
     memcpy(stack->frames, frames, depth * sizeof *frames);
+    map_set(&by_neighbourhood, frames->stack_pointer & -(uintptr_t)NEARBY, index);
     for (size_t level = 0; level < depth - 1 && level < RESUMABLE_FRAMES; level++)
         map_set(&by_stack_pointer, frames[level].stack_pointer, index);
 }
@@ -28,4 +29,15 @@ void parking_add(uintptr_t origin, const struct frame *frames, size_t depth) {
 struct parked_stack *parking_find(uintptr_t stack_pointer) {
     uint32_t index = map_get(&by_stack_pointer, stack_pointer);
     return index ? table_at(&stacks, index) : NULL;
+}
+
+struct parked_stack *parking_find_above(uintptr_t stack_pointer) {
+    enum { LARGEST_FRAME = 16 * NEARBY };
+    for (uintptr_t distance = 0; distance <= LARGEST_FRAME; distance += NEARBY) {
+        uint32_t index = map_get(&by_neighbourhood, (stack_pointer + distance) & -(uintptr_t)NEARBY);
+        struct parked_stack *stack = index ? table_at(&stacks, index) : NULL;
+        if (stack && stack->depth && stack->frames->stack_pointer - stack_pointer <= LARGEST_FRAME)
+            return stack;
+    }
+    return NULL;
 }

@@ -7,6 +7,9 @@
 /* A stack is resumed in one of its newest frames. Later ones belong to the code that switched. */
 enum { RESUMABLE_FRAMES = 16 };
 
+/* Code that pushes an address and returns to it stays this close to its frame. No two stacks are as close. */
+enum { NEARBY = 1024 };
+
 struct parked_stack {
     uintptr_t origin; /* the stack pointer at which it began */
     uint32_t depth, capacity;
@@ -19,3 +22,6 @@ void parking_add(uintptr_t origin, const struct frame *frames, size_t depth);
 /* The stack that was last parked with a resumable frame at this stack pointer, or NULL. It may have been taken up, or
  * replaced, since. Setting its depth to 0 takes it. */
 struct parked_stack *parking_find(uintptr_t stack_pointer);
+
+/* The nearest stack whose newest frame lies a little above this stack pointer, or NULL. */
+struct parked_stack *parking_find_above(uintptr_t stack_pointer);
