@@ -6,11 +6,9 @@ import pytest
 
 from profiles import count, count_only
 from programs import spin_cost
-from test_limits import count_under
+from test_limits import SMALLEST_CACHE, count_under
 
 VERSIONS = 200
-# Room for 32,768 blocks of code.
-SMALL_CACHE = "ulimit -f 5200"
 HOT_SCRIPT = "let s = 0; for (let i = 0; i < 3e7; i++) s = (s + i) % 1000003; console.log(s)"
 
 
@@ -41,7 +39,7 @@ def test_a_patch_reaches_a_running_thread(program):
 
 @pytest.mark.parametrize(("scenario", "calls_after"), [("patched_in_place", 0), ("patched_between_flips", 1)])
 def test_a_patch_spares_its_neighbours(program, scenario, calls_after):
-    profile = count_under(SMALL_CACHE, program, scenario)
+    profile = count_under(SMALLEST_CACHE, program, scenario)
     assert profile.self_cost("[generated code]") == 2 * (1200 * 256 + calls_after)
 
 

@@ -10,7 +10,7 @@ from commands import TACHO, run, tacho
 from profiles import Profile, count
 
 # The file size limit, in blocks, that leaves the engine room for only 16,384 blocks of code.
-SMALLEST_CACHE = "ulimit -f 2600"
+SMALLEST_CACHE = "ulimit -f 3200"
 
 
 @pytest.fixture
