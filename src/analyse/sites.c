@@ -18,10 +18,12 @@ struct terms {
 
 static void add_term(struct terms *terms, location_id where, function_id callee, int64_t calls,
                      const struct cost_columns *costs, size_t row) {
-    if (callee == NO_CALLEE && terms->selection != SELF_AND_CALLS)
+    if (callee == NO_CALLEE && terms->selection < SELF_AND_CALLS)
         return;
     const struct location *location = &terms->profile->locations.items[where];
-    uint64_t address = terms->selection == CALLS_BY_LINE && location->line ? 0 : location->address;
+    bool is_by_line =
+        terms->selection == SELF_AND_CALLS_BY_LINE || (terms->selection == CALLS_BY_LINE && location->line);
+    uint64_t address = is_by_line ? 0 : location->address;
     struct site site = {address, location->function, location->file, location->line, callee, calls, NULL};
     array_push(&terms->list, (struct term){site, costs, row});
 }

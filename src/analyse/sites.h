@@ -28,6 +28,7 @@ enum site_selection {
     CALLS_BY_ADDRESS,
     CALLS_BY_LINE, /* calls from one line to one function are one row, with address 0 */
     SELF_AND_CALLS,
+    SELF_AND_CALLS_BY_LINE, /* every address is 0 */
 };
 
 void sites_init(struct sites *sites, const struct profile *profile, enum site_selection selection);

@@ -43,8 +43,9 @@ struct arguments {
     struct option long_options[MAX_OPTIONS + 2];
 };
 
-extern const struct command annotate_command, callgrind_annotate_command, control_command, count_command, diff_command,
-    merge_command, doctor_command, export_command, record_command, report_command, view_command;
+extern const struct command annotate_command, callgrind_annotate_command, callgrind_control_command, valgrind_command,
+    control_command, count_command, diff_command, merge_command, doctor_command, export_command, record_command,
+    report_command, view_command;
 
 /* argv[0] is the command's name. */
 void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv);

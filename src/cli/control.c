@@ -11,7 +11,7 @@
 
 static const char *const verbs[] = {
     [CONTROL_STATUS] = "status", [CONTROL_DUMP] = "dump",     [CONTROL_ZERO] = "zero",
-    [CONTROL_PAUSE] = "pause",   [CONTROL_RESUME] = "resume",
+    [CONTROL_PAUSE] = "pause",   [CONTROL_RESUME] = "resume", [CONTROL_BACKTRACE] = "backtrace",
 };
 
 static pid_t parse_pid(const struct arguments *arguments, const char *word) {
@@ -43,14 +43,17 @@ static int run_control(struct arguments *arguments) {
     struct error *error = control_send(pid, verb, arguments->words[2] ?: "", &answer);
     if (error)
         return exit_status_of(error);
-    CLEANUP_FREE char *line = text_printable(answer);
-    puts(line);
+    const char *line_ends = verb == CONTROL_BACKTRACE ? "\n" : "";
+    for (char *rest = answer + strspn(answer, line_ends); rest && *rest;) {
+        CLEANUP_FREE char *line = text_printable(strsep(&rest, line_ends));
+        puts(line);
+    }
     return exit_status_of(output_finish_stdout());
 }
 
 const struct command control_command = {
     .name = "control",
-    .synopsis = "PID status|dump [LABEL]|zero|pause|resume",
+    .synopsis = "PID status|dump [LABEL]|zero|pause|resume|backtrace",
     .summary = "Steer a run while it lasts",
     .details = "PID is tacho's or the program's.\n"
                "  status        say what the run is doing\n"
@@ -58,6 +61,7 @@ const struct command control_command = {
                "  zero          discard what the current part has collected; record refuses this\n"
                "  pause         stop collecting; the program runs on\n"
                "  resume        collect again\n"
+               "  backtrace     list each thread's open calls; record refuses this\n"
                "Example: tacho control 4242 dump start-up",
     .options = (const struct option_spec[]){{0}},
     .usage_status = EXIT_USAGE,

@@ -19,7 +19,9 @@ static const struct command *const commands[] = {
     &export_command,
     &control_command,
     &doctor_command,
+    &valgrind_command,
     &callgrind_annotate_command,
+    &callgrind_control_command,
 };
 
 /* These have other tools' names, and a link of such a name runs the command. */

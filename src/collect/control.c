@@ -13,7 +13,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 
-enum { MAX_LABEL = 1024, MAX_ANSWER = 8192, MAX_CLIENTS = 16, ANSWER_SECONDS = 30 };
+enum { MAX_LABEL = 1024, MAX_ANSWER = 65536, MAX_CLIENTS = 16, ANSWER_SECONDS = 30 };
 enum { OUTCOME_DONE = '+', OUTCOME_FAILED = '-' };
 
 struct control_server {
@@ -111,7 +111,7 @@ static void serve(int fd, control_handler *handler, void *context) {
         return;
     unsigned char verb = (unsigned char)request[0];
     CLEANUP_FREE char *answer = NULL;
-    CLEANUP_ERROR struct error *error = verb <= CONTROL_RESUME
+    CLEANUP_ERROR struct error *error = verb < CONTROL_VERBS
                                             ? handler(context, verb, request + 1, &answer)
                                             : error_create("the run's tacho is too old for this request");
     send_packet(fd, error ? OUTCOME_FAILED : OUTCOME_DONE, error ? error->message : answer ?: "");
@@ -141,6 +141,12 @@ void control_server_attend(struct control_server *server, control_handler *handl
     }
 }
 
+static bool is_owned_by(pid_t pid, uid_t user) {
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d", pid);
+    struct stat process;
+    return stat(path, &process) == 0 && process.st_uid == user;
+}
+
 /* Anyone may take an abstract name, so root believes only root and the process's owner. */
 static struct error *check_server(int fd, pid_t pid) {
     uid_t user = peer_user(fd);
@@ -148,9 +154,7 @@ static struct error *check_server(int fd, pid_t pid) {
         return NULL;
     if (geteuid() != 0)
         return error_create("the run of process %d belongs to user %u: ask as that user, or as root", pid, user);
-    CLEANUP_FREE char *path = must_asprintf("/proc/%d", pid);
-    struct stat process;
-    if (stat(path, &process) == 0 && process.st_uid == user)
+    if (is_owned_by(pid, user))
         return NULL;
     return error_create("user %u answers for process %d, but does not own it: give tacho's own pid", user, pid);
 }
@@ -189,6 +193,26 @@ struct error *control_send(pid_t pid, enum control_verb verb, const char *label,
         return explain_silence(pid, size ? errno : ECONNRESET);
     if (packet[0] != OUTCOME_DONE)
         return error_create("%s", packet + 1);
-    *answer = must_strdup(packet + 1);
+    *answer = must_asprintf("%s%s", packet + 1, size > MAX_ANSWER ? "...\n(the rest is left out)\n" : "");
     return NULL;
+}
+
+static int compare_pids(const void *left, const void *right) {
+    return COMPARE(*(const pid_t *)left, *(const pid_t *)right);
+}
+
+control_pids control_list(void) {
+    control_pids pids = {0};
+    CLEANUP_FCLOSE FILE *sockets = fopen("/proc/net/unix", "re");
+    CLEANUP_FREE char *line = NULL;
+    for (size_t size = 0; sockets && getline(&line, &size, sockets) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *name = strchr(line, '@'), *slash = strrchr(line, '/');
+        pid_t pid = slash ? (pid_t)strtol(slash + 1, NULL, 10) : 0;
+        struct address address = address_of(pid);
+        if (name && strcmp(name + 1, address.name.sun_path + 1) == 0 && is_owned_by(pid, geteuid()))
+            array_push(&pids, pid);
+    }
+    array_sort(&pids, compare_pids);
+    return pids;
 }

@@ -67,6 +67,12 @@ void counters_set_ended(bool has_ended) {
         shared_log->has_ended = has_ended;
 }
 
+void counters_set_executing(bool is_executing) {
+    counters_set_ended(is_executing);
+    if (shared_log && shared_log->pid == LINUX(SYS_getpid))
+        shared_log->is_executing = is_executing;
+}
+
 uint32_t counter_for_block(void) {
     if (next_block == 2 * capacity)
         engine_fail_full("block counters");

@@ -23,6 +23,7 @@ void counters_map_file(void *address, size_t size, int file);
 void counters_survive_fork(int log_file);
 
 void counters_set_ended(bool has_ended);
+void counters_set_executing(bool is_executing);
 
 uint32_t counter_for_block(void);
 uint32_t counters_for_other(uint32_t count); /* the first of as many */

@@ -148,6 +148,8 @@ struct engine_settings {
     /* A function has a context for each list of so many nearest callers, and for each of so many levels of recursion.
      */
     uint32_t has_contexts, separate_callers, separate_recursions;
+    uint32_t executes_natively; /* a program that the first one executes is not counted */
+    uint32_t ignores_requests;  /* those of tacho.h */
     struct engine_geometry caches[ENGINE_CACHES];
 };
 
@@ -175,7 +177,8 @@ struct engine_log {
     /* Grows after each record is complete. After a fork, earlier records are in the parent's log. */
     uint64_t record_count;
     int32_t pid, parent_pid;
-    uint32_t has_ended; /* by exit or exec, rather than by a signal */
+    uint32_t has_ended;    /* by exit or exec, rather than by a signal */
+    uint32_t is_executing; /* another program, so that has_ended is by exec */
     /* The counters in use are those from ENGINE_HEADER_COUNTERS and from the capacity, up to these. */
     uint32_t other_counters_end, block_counters_end;
     struct engine_settings settings;

@@ -105,7 +105,8 @@ void switches_serve_request(struct thread *thread) {
     struct {
         uint64_t code, argument;
     } request;
-    if (guarded_copy(&request, (const void *)thread->context.registers[RAX], sizeof request))
+    if (run_settings.ignores_requests ||
+        guarded_copy(&request, (const void *)thread->context.registers[RAX], sizeof request))
         return;
     switches_update(thread);
     engine_lock();

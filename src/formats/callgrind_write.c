@@ -1,7 +1,8 @@
 /* Writing the callgrind format, as KCachegrind and callgrind_annotate read it: one part, summed over all threads.
- * Positions are absolute, because the two disagree about relative ones after a call. */
+ * The two disagree about relative positions after a call, so there they are always absolute. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "analyse/labels.h"
 #include "analyse/sites.h"
@@ -15,6 +16,7 @@ enum name_kind { OBJECT_NAMES, FILE_NAMES, FUNCTION_NAMES, NAME_KINDS };
 struct writer {
     struct export_job *job;
     const struct profile *profile;
+    const struct callgrind_layout *layout;
     FILE *stream;
     struct flat flat;
     struct labels labels;
@@ -40,21 +42,33 @@ static void write_text_line(const struct writer *writer, const char *before, con
     fprintf(writer->stream, "%s%s%s\n", before, spaced ? "\\x20" : "", text + spaced);
 }
 
-/* Every name goes with a number, so that one that starts with "(" is never read as a number itself. */
+/* A name that could be read as a number always goes with one. */
 static void write_name(struct writer *writer, const char *key, enum name_kind kind, uint32_t id, const char *name,
                        const char *qualifier) {
-    fprintf(writer->stream, "%s=(%" PRIu32 ")", key, id + 1);
+    bool is_numbered = !writer->layout->spells_names || (*name == '(' && isdigit((unsigned char)name[1]));
+    fprintf(writer->stream, "%s=", key);
+    if (is_numbered)
+        fprintf(writer->stream, "(%" PRIu32 ")", id + 1);
     if (writer->introduced[kind].items[id]) {
         fputc('\n', writer->stream);
         return;
     }
-    writer->introduced[kind].items[id] = true;
+    writer->introduced[kind].items[id] = is_numbered;
     CLEANUP_FREE char *label = must_asprintf("%s%s", *name ? name : "???", qualifier);
-    write_text_line(writer, " ", label);
+    write_text_line(writer, is_numbered ? " " : "", label);
 }
 
 static void write_file(struct writer *writer, const char *key, string_id file) {
     write_name(writer, key, FILE_NAMES, file, profile_text(writer->profile, file), "");
+}
+
+/* A context follows the name directly, and so needs no qualifier that only repeats it. */
+static void write_function_name(struct writer *writer, const char *key, function_id id) {
+    const char *context = profile_text(writer->profile, writer->profile->functions.items[id].context);
+    const char *qualifier = label_qualifier(&writer->labels, id);
+    CLEANUP_FREE char *ending =
+        *context == '\'' ? must_asprintf("%s%s", context, strstr(qualifier, context) ? "" : qualifier) : NULL;
+    write_name(writer, key, FUNCTION_NAMES, id, function_name(writer->profile, id), ending ?: qualifier);
 }
 
 static void write_function(struct writer *writer, function_id id, bool as_callee) {
@@ -63,8 +77,7 @@ static void write_function(struct writer *writer, function_id id, bool as_callee
     string_id object = profile->objects.items[function->object].path;
     write_name(writer, as_callee ? "cob" : "ob", OBJECT_NAMES, object, profile_text(profile, object), "");
     write_file(writer, as_callee ? "cfi" : "fl", function->file);
-    write_name(writer, as_callee ? "cfn" : "fn", FUNCTION_NAMES, id, function_name(profile, id),
-               label_qualifier(&writer->labels, id));
+    write_function_name(writer, as_callee ? "cfn" : "fn", id);
 }
 
 /* NULL stands for zeros. */
@@ -74,9 +87,32 @@ static void write_costs(const struct writer *writer, const int64_t *costs) {
     fputc('\n', writer->stream);
 }
 
+static void write_position(const struct writer *writer, uint64_t address, uint32_t line) {
+    if (!writer->layout->omits_addresses)
+        fprintf(writer->stream, "0x%" PRIx64 "%s", address, writer->layout->omits_lines ? "" : " ");
+    if (!writer->layout->omits_lines)
+        fprintf(writer->stream, "%" PRIu32, line);
+}
+
+static void write_step(const struct writer *writer, int64_t step, const char *after) {
+    if (step)
+        fprintf(writer->stream, "%+" PRId64 "%s", step, after);
+    else
+        fprintf(writer->stream, "*%s", after);
+}
+
 static void write_cost_line(const struct writer *writer, uint64_t address, uint32_t line, const int64_t *costs) {
-    fprintf(writer->stream, "0x%" PRIx64 " %" PRIu32, address, line);
+    write_position(writer, address, line);
     write_costs(writer, costs);
+}
+
+static void write_relative_cost_line(const struct writer *writer, const struct site *site,
+                                     const struct site *previous) {
+    if (!writer->layout->omits_addresses)
+        write_step(writer, (int64_t)(site->address - previous->address), writer->layout->omits_lines ? "" : " ");
+    if (!writer->layout->omits_lines)
+        write_step(writer, (int64_t)site->line - previous->line, "");
+    write_costs(writer, site->costs);
 }
 
 static bool has_cost(const struct writer *writer, const struct site *site) {
@@ -90,8 +126,9 @@ static void write_call(struct writer *writer, const struct site *site) {
     const struct function *callee = &writer->profile->functions.items[site->callee];
     write_function(writer, site->callee, true);
     /* After "calls=0", callgrind_annotate takes the call's cost for the caller's own. */
-    fprintf(writer->stream, "calls=%" PRId64 " 0x%" PRIx64 " %" PRIu32 "\n", site->calls > 0 ? site->calls : 1,
-            callee->address, callee->line);
+    fprintf(writer->stream, "calls=%" PRId64 " ", site->calls > 0 ? site->calls : 1);
+    write_position(writer, callee->address, callee->line);
+    fputc('\n', writer->stream);
     write_cost_line(writer, site->address, site->line, site->costs);
 }
 
@@ -139,7 +176,11 @@ static void write_site(struct writer *writer, const struct site *site, const str
         start_function(writer, site->function, file != own_file);
     enter_file(writer, file, own_file);
     if (site->callee == NO_CALLEE) {
-        write_cost_line(writer, site->address, site->line, site->costs);
+        if (writer->layout->has_relative_positions && previous && previous->callee == NO_CALLEE &&
+            previous->file == site->file)
+            write_relative_cost_line(writer, site, previous);
+        else
+            write_cost_line(writer, site->address, site->line, site->costs);
         return;
     }
     if (!previous || previous->file != site->file || previous->line != site->line)
@@ -185,14 +226,16 @@ static void write_jump(struct writer *writer, const struct jump *jump) {
     if (target_file != writer->file)
         write_file(writer, "jfi", target_file);
     if (target->function != site->function)
-        write_name(writer, "jfn", FUNCTION_NAMES, target->function, function_name(profile, target->function),
-                   label_qualifier(&writer->labels, target->function));
+        write_function_name(writer, "jfn", target->function);
     if (jump->conditional)
         fprintf(writer->stream, "jcnd=%" PRId64 "/", cost_or_zero(jump->taken));
     else
         fputs("jump=", writer->stream);
-    fprintf(writer->stream, "%" PRId64 " 0x%" PRIx64 " %" PRIu32 "\n0x%" PRIx64 " %" PRIu32 "\n",
-            cost_or_zero(jump->executed), target->address, target->line, site->address, site->line);
+    fprintf(writer->stream, "%" PRId64 " ", cost_or_zero(jump->executed));
+    write_position(writer, target->address, target->line);
+    fputc('\n', writer->stream);
+    write_position(writer, site->address, site->line);
+    fputc('\n', writer->stream);
 }
 
 /* Their targets are started first, since "jfn=" cannot name an object. */
@@ -241,21 +284,37 @@ static void write_caches(const struct writer *writer) {
     }
 }
 
-/* callgrind_annotate stops reading the header at "events:". */
-static void write_header(const struct writer *writer) {
+static void write_file_header(const struct writer *writer) {
     const struct profile *profile = writer->profile;
     fputs("# callgrind format\nversion: 1\ncreator: tacho " TACHO_VERSION "\n", writer->stream);
     if (profile->processes.count > 1)
         fprintf(writer->stream, "pid: %" PRIu32 "\n", profile->processes.items[1].pid);
-    if (profile->runs.count > 1 && profile->runs.items[1].command)
+    if (writer->layout->command)
+        write_text_line(writer, "cmd:  ", writer->layout->command);
+    else if (profile->runs.count > 1 && profile->runs.items[1].command)
         write_text_line(writer, "cmd: ", profile_text(profile, profile->runs.items[1].command));
-    fputs("part: 1\n", writer->stream);
+}
+
+/* callgrind_annotate stops reading the header at "events:". */
+static void write_header(const struct writer *writer) {
+    const struct profile *profile = writer->profile;
+    const struct callgrind_layout *layout = writer->layout;
+    if (layout->continues_file)
+        fputc('\n', writer->stream);
+    else
+        write_file_header(writer);
+    fprintf(writer->stream, "part: %" PRIu32 "\n", layout->part ?: 1);
+    if (layout->thread)
+        fprintf(writer->stream, "thread: %" PRIu32 "\n", layout->thread);
     write_caches(writer);
+    if (layout->trigger)
+        write_text_line(writer, "desc: Trigger: ", layout->trigger);
     array_for_each (warning, &profile->warnings)
         write_text_line(writer, "desc: Warning: ", profile_text(profile, warning->text));
     array_for_each (note, &writer->job->notes)
         write_text_line(writer, "desc: Warning: ", *note);
-    fputs("positions: instr line\n", writer->stream);
+    fprintf(writer->stream, "positions:%s%s\n", layout->omits_addresses ? "" : " instr",
+            layout->omits_lines ? "" : " line");
     array_for_each (event, &writer->job->events) {
         string_id description = profile->events.items[*event].description;
         if (description) {
@@ -295,10 +354,11 @@ static struct error *check_limits(struct writer *writer) {
 
 struct error *callgrind_write(struct export_job *job) {
     const struct profile *profile = job->profile;
-    CLEANUP(writer_deinit) struct writer writer = {.job = job, .profile = profile, .stream = job->stream};
+    CLEANUP(writer_deinit)
+    struct writer writer = {.job = job, .profile = profile, .layout = &job->layout, .stream = job->stream};
     flat_init(&writer.flat, profile);
     labels_init(&writer.labels, profile, &writer.flat, UNIQUE_IN_SOURCE_FILE);
-    sites_init(&writer.sites, profile, SELF_AND_CALLS);
+    sites_init(&writer.sites, profile, job->layout.omits_addresses ? SELF_AND_CALLS_BY_LINE : SELF_AND_CALLS);
     array_resize(&writer.introduced[OBJECT_NAMES], profile->strings.entries.count);
     array_resize(&writer.introduced[FILE_NAMES], profile->strings.entries.count);
     array_resize(&writer.introduced[FUNCTION_NAMES], profile->functions.count);

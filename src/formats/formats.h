@@ -8,12 +8,22 @@
 
 #define CLEANUP_EXPORT_JOB CLEANUP(export_job_deinit)
 
+/* All zeros is a whole file, with addresses and lines, numbered names and absolute positions. */
+struct callgrind_layout {
+    bool omits_addresses, omits_lines; /* not both */
+    bool spells_names, has_relative_positions;
+    bool continues_file;
+    uint32_t part, thread;
+    const char *command, *trigger;
+};
+
 /* One profile on its way out. The stream's owner checks it for failed writes. */
 struct export_job {
     const struct profile *profile;
     ARRAY(event_id) events; /* at least one */
     bool event_was_chosen;
     double threshold; /* the least inclusive percentage that a drawing shows */
+    struct callgrind_layout layout;
     FILE *stream;
     ARRAY(char *) notes; /* what the format could not hold, for the user */
 };

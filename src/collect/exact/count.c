@@ -73,6 +73,8 @@ static struct error *supervise(const struct count_request *request, struct serve
     notices_warn(&server->notices, profile);
     harvest_finish(server->harvest);
     bool could_collect = choice_warn(server->choice, server->catalog, profile);
+    if (request->outlet)
+        return NULL;
     if (could_collect && !profile->selves.count)
         profile_warn(profile, "nothing was collected: %s", explain_emptiness(request, server));
     result->path = must_strdup(server->destination->path);
@@ -83,15 +85,17 @@ static struct engine_settings settings_of(const struct count_request *request, c
                                           struct profile *profile, run_id run) {
     uint32_t resumed = ENGINE_INSTRUMENTS | (counts_only_chosen(request, choice) ? 0 : ENGINE_COLLECTS);
     uint32_t off = (request->is_paused ? ENGINE_COLLECTS : 0) | (request->is_uninstrumented ? ENGINE_INSTRUMENTS : 0);
-    struct engine_settings settings = {.switches = resumed & ~off,
-                                       .resumed_switches = resumed,
-                                       .is_repeatable = request->is_repeatable,
-                                       .events = request->events,
-                                       .counts_jumps = request->counts_jumps,
-                                       .has_contexts = request->separate_callers || request->separate_recursions > 1 ||
-                                                       (choice->roles & ROLE_SKIPPED),
-                                       .separate_callers = request->separate_callers,
-                                       .separate_recursions = request->separate_recursions ?: 1};
+    struct engine_settings settings = {
+        .switches = resumed & ~off,
+        .resumed_switches = request->resumes_only_instrumentation ? ENGINE_INSTRUMENTS : resumed,
+        .executes_natively = request->executes_natively,
+        .ignores_requests = request->ignores_requests,
+        .is_repeatable = request->is_repeatable,
+        .events = request->events,
+        .counts_jumps = request->counts_jumps,
+        .has_contexts = request->separate_callers || request->separate_recursions > 1 || (choice->roles & ROLE_SKIPPED),
+        .separate_callers = request->separate_callers,
+        .separate_recursions = request->separate_recursions ?: 1};
     if (request->events & ENGINE_CACHE_EVENTS) {
         memcpy(settings.caches, request->caches, sizeof settings.caches);
         geometry_complete(settings.caches, request->is_repeatable, profile, run);
@@ -116,8 +120,9 @@ struct error *count_command_run(const struct count_request *request, struct run_
     TRY(child_init(&child, start_engine, &launch));
     close(launch.channel);
     raise_descriptor_limit();
-    CLEANUP_DESTINATION struct destination destination;
-    TRY(destination_init(&destination, request->output, path, child.pid));
+    CLEANUP_DESTINATION struct destination destination = {0};
+    TRY(request->outlet ? request->outlet->prepare(request->outlet, child.pid)
+                        : destination_init(&destination, request->output, path, child.pid));
 
     result->profile = profile_create();
     struct event_set events = event_set_of(request->events);
@@ -134,6 +139,7 @@ struct error *count_command_run(const struct count_request *request, struct run_
                             &harvest,
                             &destination,
                             &choice,
+                            request->outlet,
                             .settings = settings_of(request, &choice, result->profile, run),
                             .notices.lock = PTHREAD_MUTEX_INITIALIZER,
                             .is_paused = request->is_paused && counts_only_chosen(request, &choice)};

@@ -132,18 +132,27 @@ static void write_account(struct harvest *harvest, struct ledger *ledger, const 
     }
 }
 
-void harvest_image(struct harvest *harvest, struct image *image, bool is_still_running) {
-    CLEANUP(account_deinit) struct account account;
-    account_init(&account, image);
-    counts_request_places(&account, &harvest->places);
+void harvest_account(struct harvest *harvest, const struct account *account) {
+    counts_request_places(account, &harvest->places);
     places_resolve(&harvest->places);
-    write_account(harvest, &harvest->ledger, &account);
+    write_account(harvest, &harvest->ledger, account);
+}
+
+void harvest_doubts(struct harvest *harvest, const struct account *account, bool is_still_running) {
+    const struct image *image = account->image;
     if (!is_still_running) {
-        array_for_each (thread, &account.threads)
+        array_for_each (thread, &account->threads)
             check_thread(harvest, image, thread);
     } else if (image->log->shared->pid) {
         survivors_add(&harvest->survivors, image->log->shared->pid, image->command);
     }
+}
+
+void harvest_image(struct harvest *harvest, struct image *image, bool is_still_running) {
+    CLEANUP(account_deinit) struct account account;
+    account_init(&account, image);
+    harvest_account(harvest, &account);
+    harvest_doubts(harvest, &account, is_still_running);
 }
 
 void harvest_label_part(struct harvest *harvest, part_id part, const char *label) {

@@ -34,6 +34,10 @@ void harvest_work_ahead(struct harvest *harvest, struct image *image);
 
 void harvest_image(struct harvest *harvest, struct image *image, bool is_still_running);
 
+/* Its two halves: adding the counts, and noting what is in doubt about an image that will be read no more. */
+void harvest_account(struct harvest *harvest, const struct account *account);
+void harvest_doubts(struct harvest *harvest, const struct account *account, bool is_still_running);
+
 void harvest_label_part(struct harvest *harvest, part_id part, const char *label);
 
 /* A dump, and a zeroing, of the images that have been harvested. */

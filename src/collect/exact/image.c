@@ -121,6 +121,21 @@ void image_dump(struct image *image, part_id part) {
     pthread_mutex_unlock(&image->lock);
 }
 
+void image_forget_dumps(struct image *image) {
+    pthread_mutex_lock(&image->lock);
+    array_for_each (thread, &image->threads) {
+        size_t kept = 0;
+        array_for_each (stretch, &thread->stretches) {
+            if (stretch->part == OPEN_PART)
+                thread->stretches.items[kept++] = *stretch;
+            else
+                amounts_deinit(&stretch->amounts);
+        }
+        thread->stretches.count = kept;
+    }
+    pthread_mutex_unlock(&image->lock);
+}
+
 void image_zero(struct image *image) {
     pthread_mutex_lock(&image->lock);
     draw_boundary(image);

@@ -69,6 +69,7 @@ struct amounts image_take_changes(struct image *image, size_t index);
 
 /* Gives what is in the open part to this one. */
 void image_dump(struct image *image, part_id part);
+void image_forget_dumps(struct image *image);
 void image_zero(struct image *image);
 void image_set_paused(struct image *image, bool is_paused);
 

@@ -1,10 +1,25 @@
 #include "collect/exact/scribe.h"
 
+#include <errno.h>
+#include <semaphore.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/exact/excerpts.h"
 #include "profile/builder.h"
 
-enum job_kind { JOB_PREPARE, JOB_WATCH, JOB_HARVEST, JOB_HARVEST_RUNNING, JOB_DUMP, JOB_DUMP_ALL, JOB_ZERO, JOB_STOP };
+enum job_kind {
+    JOB_PREPARE,
+    JOB_WATCH,
+    JOB_HARVEST,
+    JOB_HARVEST_RUNNING,
+    JOB_DUMP,
+    JOB_DUMP_ALL,
+    JOB_ZERO,
+    JOB_DELIVER,
+    JOB_PRINT,
+    JOB_STOP
+};
 
 struct job {
     enum job_kind kind;
@@ -12,6 +27,10 @@ struct job {
     struct image *image;
     part_id part;
     char *label;
+    const struct excerpt *excerpt;
+    image_printer *print;
+    FILE *stream;
+    sem_t *done; /* or NULL, if nobody waits */
 };
 
 typedef ARRAY(struct job) job_list;
@@ -19,6 +38,7 @@ typedef ARRAY(struct job) job_list;
 struct scribe {
     struct harvest *harvest;
     struct destination *destination;
+    struct outlet *outlet;
     struct notices *notices;
     int64_t start, next_checkpoint;
     pthread_t thread;
@@ -44,11 +64,22 @@ static job_list wait_for_jobs(struct scribe *scribe, int64_t deadline) {
     return jobs;
 }
 
+static void deliver_last(struct scribe *scribe, struct image *image, bool is_still_running) {
+    CLEANUP(account_deinit) struct account account;
+    account_init(&account, image);
+    harvest_doubts(scribe->harvest, &account, is_still_running);
+    excerpt_deliver(scribe->outlet, scribe->harvest, image,
+                    (struct excerpt){.kind = image->log->shared->is_executing ? EXCERPT_BEFORE_EXEC : EXCERPT_LAST});
+}
+
 static void hand_over(struct scribe *scribe, struct image *image, bool is_still_running) {
     for (size_t i = scribe->watched.count; i-- > 0;)
         if (scribe->watched.items[i] == image)
             scribe->watched.items[i] = scribe->watched.items[--scribe->watched.count];
-    harvest_image(scribe->harvest, image, is_still_running);
+    if (scribe->outlet)
+        deliver_last(scribe, image, is_still_running);
+    else
+        harvest_image(scribe->harvest, image, is_still_running);
     image_destroy(image);
 }
 
@@ -57,8 +88,13 @@ static void do_job(struct scribe *scribe, const struct job *job) {
         binary_load_debug_info(job->binary);
     } else if (job->kind == JOB_WATCH) {
         array_push(&scribe->watched, job->image);
+    } else if (job->kind == JOB_DELIVER) {
+        excerpt_deliver(scribe->outlet, scribe->harvest, job->image, *job->excerpt);
+    } else if (job->kind == JOB_PRINT) {
+        job->print(job->stream, scribe->harvest, job->image);
     } else if (job->kind == JOB_ZERO) {
-        destination_outdate(scribe->destination);
+        if (!scribe->outlet)
+            destination_outdate(scribe->destination);
         harvest_zero(scribe->harvest);
     } else if (job->kind == JOB_DUMP || job->kind == JOB_DUMP_ALL) {
         destination_outdate(scribe->destination);
@@ -72,18 +108,32 @@ static void do_job(struct scribe *scribe, const struct job *job) {
     /* Whoever steers a run may want to look at it next. */
     if (job->kind == JOB_DUMP_ALL || job->kind == JOB_ZERO)
         scribe->next_checkpoint = 0;
+    if (job->done)
+        sem_post(job->done);
 }
 
-static void write_checkpoint_if_due(struct scribe *scribe) {
-    int64_t now = monotonic_now();
-    if (now < scribe->next_checkpoint || !destination_can_rewrite(scribe->destination))
-        return;
+static void write_checkpoint(struct scribe *scribe, int64_t now) {
     CLEANUP_PROFILE struct profile *draft =
         harvest_draft(scribe->harvest, scribe->watched.items, scribe->watched.count);
     profile_warn(draft, "tacho was killed, or is still running: the counts end %.1f s into the run",
                  (double)(now - scribe->start) / SECOND);
     notices_warn(scribe->notices, draft);
     destination_checkpoint(scribe->destination, draft);
+}
+
+static bool can_rewrite_file(const struct scribe *scribe) {
+    return !scribe->outlet && destination_can_rewrite(scribe->destination);
+}
+
+static void write_checkpoint_if_due(struct scribe *scribe) {
+    int64_t now = monotonic_now();
+    if (now < scribe->next_checkpoint)
+        return;
+    if (can_rewrite_file(scribe))
+        write_checkpoint(scribe, now);
+    for (size_t i = 0; scribe->outlet && i < scribe->watched.count; i++)
+        excerpt_deliver(scribe->outlet, scribe->harvest, scribe->watched.items[i],
+                        (struct excerpt){.kind = EXCERPT_DRAFT});
     /* Even a huge profile leaves half of the time for the jobs. */
     int64_t pause = 2 * (monotonic_now() - now);
     scribe->next_checkpoint = now + (pause > checkpoint_interval ? pause : checkpoint_interval);
@@ -105,7 +155,7 @@ static void *work(void *argument) {
         size_t locations = scribe->harvest->ledger.profile->locations.count;
         array_for_each (image, &scribe->watched)
             harvest_work_ahead(scribe->harvest, *image);
-        if (monotonic_now() >= next_append && destination_can_rewrite(scribe->destination)) {
+        if (monotonic_now() >= next_append && can_rewrite_file(scribe)) {
             destination_append(scribe->destination, scribe->harvest->ledger.profile);
             next_append = monotonic_now() + APPEND_INTERVAL;
         }
@@ -122,11 +172,12 @@ static void post(struct scribe *scribe, struct job job) {
     pthread_cond_signal(&scribe->has_jobs);
 }
 
-struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct notices *notices,
-                           struct scribe **started) {
+struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct outlet *outlet,
+                           struct notices *notices, struct scribe **started) {
     CLEANUP_FREE struct scribe *scribe = must_malloc(sizeof *scribe);
     *scribe = (struct scribe){.harvest = harvest,
                               .destination = destination,
+                              .outlet = outlet,
                               .notices = notices,
                               .start = monotonic_now(),
                               .next_checkpoint = monotonic_now() + checkpoint_interval,
@@ -164,4 +215,21 @@ void scribe_dump(struct scribe *scribe, part_id part, const char *label, bool is
 
 void scribe_zero(struct scribe *scribe) {
     post(scribe, (struct job){.kind = JOB_ZERO});
+}
+
+static void post_and_wait(struct scribe *scribe, struct job job) {
+    sem_t done;
+    sem_init(&done, 0, 0);
+    job.done = &done;
+    post(scribe, job);
+    TEMP_FAILURE_RETRY(sem_wait(&done));
+    sem_destroy(&done);
+}
+
+void scribe_deliver(struct scribe *scribe, struct image *image, struct excerpt excerpt) {
+    post_and_wait(scribe, (struct job){JOB_DELIVER, .image = image, .excerpt = &excerpt});
+}
+
+void scribe_print(struct scribe *scribe, struct image *image, image_printer *print, FILE *stream) {
+    post_and_wait(scribe, (struct job){JOB_PRINT, .image = image, .print = print, .stream = stream});
 }

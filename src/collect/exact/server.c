@@ -18,13 +18,14 @@ struct answer {
 static struct error *open_connection(struct server *server, struct image *image, int *theirs) {
     int ours;
     TRY(wire_create(&ours, theirs));
-    array_push(&server->connections, (struct connection){ours, image});
+    array_push(&server->connections, (struct connection){ours, .image = image});
     return NULL;
 }
 
 static struct error *begin_profile(struct server *server) {
-    TRY(destination_begin(server->destination));
-    return scribe_start(server->harvest, server->destination, &server->notices, &server->scribe);
+    if (!server->outlet)
+        TRY(destination_begin(server->destination));
+    return scribe_start(server->harvest, server->destination, server->outlet, &server->notices, &server->scribe);
 }
 
 static struct error *answer_start(struct server *server, struct connection *connection,
@@ -85,6 +86,12 @@ static struct error *answer_fork(struct server *server, const struct image *pare
 static void answer_dump(struct server *server, struct image *image, const struct engine_request *request) {
     CLEANUP_FREE char *name = choice_name(server->catalog, (uint32_t)(request->value >> 32), (uint32_t)request->value);
     CLEANUP_FREE char *label = must_asprintf("%s%s", request->text, name ?: "");
+    if (server->outlet) {
+        scribe_deliver(
+            server->scribe, image,
+            (struct excerpt){EXCERPT_DUMP, request->value ? DUMP_BY_FUNCTION : DUMP_BY_PROGRAM, .label = label});
+        return;
+    }
     image_dump(image, ++server->dump_count);
     scribe_dump(server->scribe, server->dump_count, label, false);
 }
@@ -205,11 +212,15 @@ static bool serve_ready(struct server *server, struct child *child, int timeout)
 struct error *server_run(struct server *server, struct child *child, int channel) {
     /* Children that end together with the command, as on Ctrl-C, get a moment to do so. */
     enum { GRACE_ROUNDS = 100, GRACE_MILLISECONDS = 1, MOST_LAST_MESSAGES = 1000 };
-    array_push(&server->connections, (struct connection){channel, NULL});
+    array_push(&server->connections, (struct connection){.socket = channel});
     server->start = monotonic_now();
     server->control = control_server_create(&child->pid, 1);
-    while (!child->has_ended && !server->failure)
-        serve_ready(server, child, -1);
+    bool counts_blocks = server->outlet && server->outlet->dump_blocks;
+    while (!child->has_ended && !server->failure) {
+        serve_ready(server, child, counts_blocks ? 1 : -1);
+        if (counts_blocks)
+            steering_dump_by_blocks(server);
+    }
     if (server->failure)
         child_kill(child);
     for (int idle = 0, round = 0; server->connections.count && idle < GRACE_ROUNDS && round < MOST_LAST_MESSAGES;

@@ -12,6 +12,7 @@
 struct connection {
     int socket;
     struct image *image; /* NULL until its engine has started */
+    uint64_t blocks_at_dump;
 };
 
 struct server {
@@ -20,6 +21,7 @@ struct server {
     struct harvest *harvest;
     struct destination *destination;
     struct choice *choice;
+    struct outlet *outlet; /* if there is one, the destination is unused */
     struct engine_settings settings;
     /* In place of the harvest, the destination and the scribe: is handed each image for good. */
     void (*take_image)(void *context, struct image *image);
@@ -31,7 +33,7 @@ struct server {
     struct error *failure;
 
     struct control_server *control;
-    int64_t start;
+    int64_t start, next_block_count;
     uint32_t dump_count, resume_count;
     bool is_paused; /* the engines count on, and what they count is discarded */
 };

@@ -9,3 +9,6 @@ void steering_adopt(const struct server *server, struct image *image);
 
 /* Its context is the server. */
 control_handler steering_obey;
+
+/* Dumps each process that has executed as many blocks as the outlet asks for. Call it often. */
+void steering_dump_by_blocks(struct server *server);

@@ -145,6 +145,8 @@ static struct error *obey(void *argument, enum control_verb verb, const char *la
     struct control_context *context = argument;
     struct recorder *recorder = context->recorder;
     struct tasks *tasks = recorder->tasks;
+    if (verb >= CONTROL_BACKTRACE)
+        return error_create("only a run of 'tacho count' or 'tacho valgrind' answers this request");
     if (verb == CONTROL_ZERO)
         return error_create("a recording keeps what it has written, and cannot be zeroed; dump starts a new part");
     if (verb == CONTROL_DUMP) {

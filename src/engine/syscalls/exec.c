@@ -33,9 +33,9 @@ static long count_strings(char *const *strings) {
 static long call_exec(long number, const uint64_t arguments[6]) {
     struct thread *thread = current_thread();
     signals_hand_over(thread);
-    counters_set_ended(true);
+    counters_set_executing(true);
     long result = program_syscall(number, arguments);
-    counters_set_ended(false);
+    counters_set_executing(false);
     signals_take_back(thread);
     return result;
 }
@@ -112,12 +112,13 @@ static bool starts_an_engine(char *const *environment) {
 /* Whatever the engine cannot run goes to the kernel, which either runs it natively or gives the right errno. */
 static long exec_natively(const struct executable *executable, const char *path, int error, uint64_t arguments[6]) {
     bool may_run = !executable->is_hopeless;
-    if (may_run)
+    bool is_surprise = may_run && !run_settings.executes_natively;
+    if (is_surprise)
         channel_tell(ENGINE_NATIVE_EXEC, error, "%s ran natively and was not counted: %s", path, executable->problem);
     if (may_run)
         memory_limits_hand_over();
     long result = call_exec(SYS_execveat, arguments);
-    if (may_run)
+    if (is_surprise)
         channel_tell(ENGINE_NATIVE_EXEC_FAILED, 0, "%s", path);
     return result;
 }
@@ -137,7 +138,8 @@ long handle_execveat(struct thread *thread, const uint64_t arguments[6]) {
 
     struct executable executable;
     if (executable_open(&executable, folder, file, (int)arguments[4])) {
-        const char *obstacle = thread->process->is_traced      ? "a debugger is tracing it"
+        const char *obstacle = run_settings.executes_natively  ? "as was asked"
+                               : thread->process->is_traced    ? "a debugger is tracing it"
                                : starts_an_engine(environment) ? "another tacho is counting it"
                                                                : NULL;
         long result = obstacle ? 0 : exec_translated(&executable, path, (char *const *)arguments[2], environment);
