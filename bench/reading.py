@@ -12,7 +12,7 @@ from suite import Workload
 from synthetic import write_distinct, write_repetitive
 from table import Table, figure
 
-SPEED = Table(("file MB", "tacho s", "read MB/s", "tacho MB", "annotate s", "annotate/tacho"))
+SPEED = Table(("file MB", "tacho s", "read MB/s", "tacho MB", "annotate s", "annotate/tacho", "annotate/drop-in"))
 SCALING = Table(("small s", "10 times s", "ratio"))
 VIEWS = ("flat", "graph", "tree", "lines", "objects", "threads")
 SMALL_FUNCTIONS = 5000
@@ -47,6 +47,7 @@ def print_speed(bench: Bench, name: str, path: Path, total: int, with_peer: bool
     ours = bench.best_seconds(bench.report(path))
     reading = bench.best_seconds(bench.report(path, "--limit", "1"))
     theirs = bench.best_seconds(("callgrind_annotate", "--auto=no", str(path))) if with_peer else None
+    drop_in = (str(bench.tacho), "callgrind_annotate", "--auto=no", str(path))
     megabytes = path.stat().st_size / 1e6
     SPEED.print_row(
         name,
@@ -56,6 +57,7 @@ def print_speed(bench: Bench, name: str, path: Path, total: int, with_peer: bool
         figure(peak / 1e6, 0),
         figure(theirs, 2),
         figure(theirs / ours if theirs else None, 0),
+        figure(theirs / bench.best_seconds(drop_in) if theirs else None, 0),
     )
 
 
@@ -101,5 +103,6 @@ def print_read_tables(bench: Bench, workload: Workload) -> None:
     print_long_files(bench)
     print_scaling(bench)
     print(f"Time: the whole command, best of {bench.repeats}, beside callgrind_annotate --auto=no.")
+    print("Drop-in: tacho callgrind_annotate --auto=no.")
     print("Read MB/s: the same command with --limit 1, which reads and analyses everything but prints one row.")
     print("Memory: the peak resident size, in a separate run that also checked the file's total.")

@@ -12,11 +12,13 @@ struct clerk {
     char *folder;                /* the current one, with a slash at its end */
     struct map rows[2];          /* by function and file; the second is for paths that are kept whole */
     ARRAY(uint32_t) line_caller; /* by entry in `lines`: one more than the first row that calls from it */
+    struct labels namesakes;     /* kept apart, since their inclusive costs can overlap */
     bool has_open_calls;
 };
 
 static void clerk_deinit(struct clerk *clerk) {
     free(clerk->folder);
+    labels_deinit(&clerk->namesakes);
     map_deinit(&clerk->rows[0]);
     map_deinit(&clerk->rows[1]);
     array_deinit(&clerk->line_caller);
@@ -66,8 +68,10 @@ static uint32_t find_row(struct clerk *clerk, function_id function, string_id fi
     const char *path = file ? profile_text(profile, file) : BOOK_UNKNOWN;
     if (!keeps_folder && strncmp(path, clerk->folder, strlen(clerk->folder)) == 0)
         path += strlen(clerk->folder);
-    CLEANUP_FREE char *text = must_asprintf("%s:%s%s", path, function_name(profile, function),
-                                            profile_text(profile, profile->functions.items[function].context));
+    string_id context = profile->functions.items[function].context;
+    const char *suffix = context || !clerk->namesakes.qualifiers.count ? profile_text(profile, context)
+                                                                       : label_qualifier(&clerk->namesakes, function);
+    CLEANUP_FREE char *text = must_asprintf("%s:%s%s", path, function_name(profile, function), suffix);
     uint32_t label = interner_add(&book->labels, text, strlen(text));
     row = open_account(&book->functions, interner_add(&book->files, path, strlen(path)), label);
     if (row == book->rows.count)
@@ -103,7 +107,6 @@ static void book_self(struct clerk *clerk, const struct site *site) {
     struct book *book = clerk->book;
     uint32_t row = row_of_site(clerk, site);
     charge(&book->functions, row, site->costs, ABSENT);
-    /* The count marks a line that has a cost of its own. */
     charge(&book->lines, line_of_site(book, row, site), site->costs, 0);
 }
 
@@ -112,6 +115,9 @@ static void book_call(struct clerk *clerk, const struct site *site, uint32_t cal
     uint32_t caller = row_of_site(clerk, site);
     charge(&book->calls, open_account(&book->calls, caller, callee), site->costs, site->calls);
     uint32_t line = line_of_site(book, caller, site);
+    /* A line that only calls is seldom sampled itself. */
+    if (!book->statement->is_made)
+        account_costs(&book->lines, line)[book->lines.events] = 0;
     array_resize(&clerk->line_caller, book->lines.keys.count);
     uint32_t *first = &clerk->line_caller.items[line];
     *first = *first ?: caller + 1;
@@ -134,7 +140,7 @@ static void book_callgrind_file(struct clerk *clerk) {
     const struct profile *profile = clerk->book->profile;
     array_for_each (function, &clerk->book->statement->headings)
         own_row(clerk, *function);
-    int64_t costs[PROFILE_MAX_EVENTS];
+    int64_t costs[PROFILE_MAX_EVENTS] = {0};
     for (size_t row = 0; row < profile->selves.count; row++) {
         struct site site = site_of_fact(profile, profile->selves.items[row].location, &profile->self_costs, row, costs);
         book_self(clerk, &site);
@@ -153,8 +159,9 @@ static void book_callgrind_file(struct clerk *clerk) {
     }
 }
 
-static void book_sites(struct clerk *clerk) {
+static void book_sites(struct clerk *clerk, const struct flat *flat) {
     const struct profile *profile = clerk->book->profile;
+    labels_init(&clerk->namesakes, profile, flat, UNIQUE_IN_SOURCE_FILE);
     CLEANUP_SITES struct sites sites;
     sites_init(&sites, profile, SELF_AND_CALLS);
     array_for_each (site, &sites.rows) {
@@ -216,7 +223,7 @@ void book_init(struct book *book, const struct profile *profile, const struct st
     if (statement->is_made)
         book_callgrind_file(&clerk);
     else
-        book_sites(&clerk);
+        book_sites(&clerk, flat);
     if (inclusive)
         add_calls_made(book);
     if (!statement->is_made) {

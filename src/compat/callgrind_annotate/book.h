@@ -50,7 +50,7 @@ struct book {
     ARRAY(struct book_row) rows;
     struct accounts functions;  /* by file and label; an entry is a row */
     struct accounts calls;      /* by calling row and called row */
-    struct accounts lines;      /* by file and line */
+    struct accounts lines;      /* by file and line; the count is ABSENT for one shown only as context */
     struct accounts line_calls; /* by entry in `lines` and called row */
     int64_t total[PROFILE_MAX_EVENTS];
     bool total_is_calculated;

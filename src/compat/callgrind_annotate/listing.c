@@ -190,7 +190,8 @@ static void print_functions(const struct listing_page *page, const struct cost_w
 
 void print_callgrind_listing(const struct listing_request *request, const struct book *book, FILE *stream,
                              listing_warnings *warnings) {
-    struct listing_page page = {.request = request, .book = book, .stream = stream, .warnings = warnings};
+    struct listing_page page = {
+        .request = request, .book = book, .wholes = book->total, .stream = stream, .warnings = warnings};
     struct cost_widths widths = {0};
     for (uint32_t row = 0; row < book->rows.count; row++) {
         if (book->rows.items[row].is_listed)

@@ -1,5 +1,6 @@
 #include "compat/callgrind_annotate/page.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -53,9 +54,13 @@ static char *format_share(int64_t cost, int64_t total) {
 void page_print_costs(const struct listing_page *page, const struct cost_widths *widths, const int64_t *costs) {
     array_for_each (event, &page->request->shown) {
         int64_t cost = costs ? costs[*event] : ABSENT;
-        CLEANUP_FREE char *figure = format_figure(page->book->profile, *event, cost);
+        const struct profile *profile = page->book->profile;
+        /* A negative count gets room for commas, but none. */
+        CLEANUP_FREE char *figure = cost_or_zero(cost) < 0 && profile->events.items[*event].scale == 1
+                                        ? must_asprintf("%" PRId64, cost)
+                                        : format_figure(profile, *event, cost);
         CLEANUP_FREE char *share =
-            page->request->shows_shares ? format_share(cost, page->book->total[*event]) : must_strdup("");
+            page->request->shows_shares ? format_share(cost, page->wholes[*event]) : must_strdup("");
         int room = column_width(page, widths, *event) - (int)strlen(share);
         fprintf(page->stream, "%*s%s ", room > 0 ? room : 0, figure, share);
     }
@@ -82,7 +87,12 @@ void page_print_sum(const struct listing_page *page, const int64_t *costs, const
     page_print_events(page, &widths);
     fputc('\n', page->stream);
     page_print_rule(page);
-    page_print_costs(page, &widths, costs);
+    int64_t wholes[PROFILE_MAX_EVENTS];
+    for (event_id event = 0; event < page->book->profile->events.count; event++)
+        wholes[event] = costs[event] > page->wholes[event] ? costs[event] : page->wholes[event];
+    struct listing_page capped = *page;
+    capped.wholes = wholes;
+    page_print_costs(&capped, &widths, costs);
     fprintf(page->stream, " %s\n\n", caption);
 }
 

@@ -6,6 +6,7 @@
 struct listing_page {
     const struct listing_request *request;
     const struct book *book;
+    const int64_t *wholes; /* by event: what 100% is */
     FILE *stream;
     ARRAY(uint32_t) rows; /* those within the thresholds, in order */
     listing_warnings *warnings;
@@ -26,7 +27,7 @@ void page_print_costs(const struct listing_page *page, const struct cost_widths 
 void page_print_text(const struct listing_page *page, const char *text);
 void page_print_rule(const struct listing_page *page);
 
-/* A table of one row. */
+/* A table of one row, whose shares stop at 100%. */
 void page_print_sum(const struct listing_page *page, const int64_t *costs, const char *caption);
 
 /* The row's label and, if it is known, the count of calls. */
