@@ -58,8 +58,10 @@ def test_goroutines(tmp_path):
     environment = {**os.environ, "GOCACHE": str(tmp_path / "go")}
     run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env=environment)
     profile = count(tmp_path / "goroutines")
-    assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 40)
+    assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 48)
     assert profile.calls("main.descend") == 8 * (15_000 + 5)
     work = profile.self_cost("main.spin")
-    assert work <= profile.inclusive("main.descend") <= profile.inclusive("main.worker") < 1.1 * work
+    below = profile.inclusive("main.descend") + profile.inclusive("main.afterShrinking")
+    assert work <= below <= profile.inclusive("main.worker") <= profile.inclusive("main.main.func1") < 1.1 * work
+    assert profile.warnings == []
     assert profile.inclusive("main.main") < min(0.01 * work, profile.inclusive("runtime.main"))

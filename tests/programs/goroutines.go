@@ -3,8 +3,11 @@ package main
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 )
+
+var collected = make(chan bool)
 
 //go:noinline
 func spin(rounds int) (sum int) {
@@ -24,10 +27,18 @@ func descend(depth int, results chan<- int) int {
 }
 
 //go:noinline
+func afterShrinking() int {
+	return spin(1000)
+}
+
+//go:noinline
 func worker(results chan<- int) {
 	for round := 1; round <= 5; round++ {
 		descend(round*1000, results)
 	}
+	// The collector shrinks the stack while it waits here.
+	<-collected
+	afterShrinking()
 }
 
 func main() {
@@ -44,6 +55,9 @@ func main() {
 	for i := 0; i < 8*5; i++ {
 		sum += <-results
 	}
+	runtime.GC()
+	runtime.GC()
+	close(collected)
 	workers.Wait()
 	fmt.Println(sum)
 }

@@ -9,6 +9,9 @@
 /* The origin of a stack that another thread has resumed. */
 enum { TAKEN = 0 };
 
+/* The functions in which a stack has been resumed. */
+static struct map resuming_functions;
+
 static uintptr_t stack_pointer_of(const struct thread *thread) {
     return thread->context.registers[RSP];
 }
@@ -48,6 +51,7 @@ static bool resume(struct thread *thread, const struct place *target, const stru
         return false;
     park(thread);
     shadow_stack_load(thread, call + 1, depth, origin);
+    map_set(&resuming_functions, target->function, true);
     return true;
 }
 
@@ -85,35 +89,64 @@ static bool resume_from_other_thread(struct thread *thread, const struct place *
     return false;
 }
 
-static bool returns_to(const struct frame *frame, uintptr_t address) {
-    struct code_id site = edge_of(frame)->site, after = place_at(address).id;
+static bool returns_to(const struct frame *frame, struct code_id after) {
+    struct code_id site = edge_of(frame)->site;
     return after.object == site.object && after.address - site.address - 1 < LONGEST_INSTRUCTION;
 }
 
-static bool is_copied(const struct thread *thread, const struct frame *call, uintptr_t distance) {
-    for (const struct frame *frame = call + 1; frame + 1 < thread->shadow_base; frame++) {
-        uintptr_t address;
+static uintptr_t distance_moved(const struct thread *thread, const struct frame *call) {
+    return stack_pointer_of(thread) - 8 - call->stack_pointer;
+}
+
+static bool is_copied(const struct frame *frame, const struct frame *root, uintptr_t distance) {
+    for (uintptr_t address; frame < root; frame++)
         if (edge_of(frame)->has_return_address &&
             (guarded_copy(&address, (const void *)(frame->stack_pointer + distance), sizeof address) ||
-             !returns_to(frame, address)))
+             !returns_to(frame, place_at(address).id)))
             return false;
-    }
     return true;
 }
 
+/* The call that returns to the target, if the thread's stack is a copy of what lies below that call; or NULL. */
+static const struct frame *find_copied_call(const struct thread *thread, const struct place *target,
+                                            const struct frame *frames, size_t depth) {
+    for (const struct frame *call = frames; call + 1 < frames + depth && call < frames + RESUMABLE_FRAMES; call++)
+        if (!is_nearby(distance_moved(thread, call), 0) && returns_to(call, target->id) &&
+            is_copied(call + 1, frames + depth - 1, distance_moved(thread, call)))
+            return call;
+    return NULL;
+}
+
+static void move_frames(struct thread *thread, uintptr_t distance) {
+    for (struct frame *frame = thread->context.shadow_top; frame + 1 < thread->shadow_base; frame++)
+        frame->stack_pointer += distance;
+    thread->stack_origin += distance;
+}
+
 /* Go copies a stack that has become too small, and goes on in the copy. */
-static bool follow_move(struct thread *thread) {
-    struct frame *top = thread->context.shadow_top;
-    for (struct frame *call = top; call + 1 < thread->shadow_base && call < top + RESUMABLE_FRAMES; call++) {
-        uintptr_t distance = stack_pointer_of(thread) - 8 - call->stack_pointer;
-        if (is_nearby(distance, 0) || !returns_to(call, thread->pc) || !is_copied(thread, call, distance))
+static bool follow_move(struct thread *thread, const struct place *target) {
+    const struct frame *call = find_copied_call(thread, target, thread->context.shadow_top, depth_of(thread));
+    if (!call)
+        return false;
+    uintptr_t distance = distance_moved(thread, call);
+    /* It may be another coroutine that has made the same calls. */
+    parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
+    shadow_stack_close_through(thread, call);
+    move_frames(thread, distance);
+    return true;
+}
+
+/* Go's collector shrinks stacks while they are parked. Any stack with the same calls will do as the pattern. */
+static bool resume_moved(struct thread *thread, const struct place *target) {
+    bool may_resume = !target->is_entry && map_get(&resuming_functions, target->function);
+    struct parked_stack *stack;
+    for (uint32_t number = 0; may_resume && (stack = parking_at(number)); number++) {
+        const struct frame *call = find_copied_call(thread, target, stack->frames, stack->depth);
+        if (!call || stack->origin == thread->stack_origin || !shadow_stack_has_room(thread, stack->depth))
             continue;
-        /* It may be another coroutine that has made the same calls. */
-        parking_add(thread->stack_origin, top, depth_of(thread));
-        shadow_stack_close_through(thread, call);
-        for (struct frame *frame = call + 1; frame + 1 < thread->shadow_base; frame++)
-            frame->stack_pointer += distance;
-        thread->stack_origin += distance;
+        park(thread);
+        shadow_stack_load(thread, call + 1, (size_t)(stack->frames + stack->depth - (call + 1)), stack->origin);
+        move_frames(thread, distance_moved(thread, call));
         return true;
     }
     return false;
@@ -137,7 +170,8 @@ static bool is_near_kept_frame(const struct thread *thread) {
 
 static void begin_stack(struct thread *thread, struct code_id site, const struct place *target) {
     static bool has_warned;
-    if (!has_warned && !run_settings.counts_only_calls && !target->is_entry && shadow_stack_is_open(thread, target)) {
+    if (!has_warned && !run_settings.counts_only_calls && !target->is_entry &&
+        map_get(&resuming_functions, target->function)) {
         has_warned = true;
         channel_tell(ENGINE_WARNING, 0,
                      "a coroutine was resumed on a stack that had moved, so its callers were unknown: self costs and "
@@ -157,11 +191,12 @@ void coroutines_follow(struct thread *thread, struct code_id site, const struct 
         shadow_stack_close_through(thread, call);
         return;
     }
-    if (!target->region || resume_parked(thread, target) || (!is_taken && follow_move(thread)))
+    if (!target->region || resume_parked(thread, target) || (!is_taken && follow_move(thread, target)))
         return;
     bool stays = only_abandons_frames(thread, target);
     if (stays && !is_taken && is_near_kept_frame(thread))
         return;
-    if (!resume_inline(thread, target) && !resume_from_other_thread(thread, target) && !stays)
+    if (!resume_inline(thread, target) && !resume_from_other_thread(thread, target) && !resume_moved(thread, target) &&
+        !stays)
         begin_stack(thread, site, target);
 }

@@ -41,3 +41,7 @@ struct parked_stack *parking_find_above(uintptr_t stack_pointer) {
     }
     return NULL;
 }
+
+struct parked_stack *parking_at(uint32_t number) {
+    return number + 1 < stacks.count ? table_at(&stacks, number + 1) : NULL;
+}

@@ -25,3 +25,6 @@ struct parked_stack *parking_find(uintptr_t stack_pointer);
 
 /* The nearest stack whose newest frame lies a little above this stack pointer, or NULL. */
 struct parked_stack *parking_find_above(uintptr_t stack_pointer);
+
+/* Every stack in turn, with a depth of 0 if it has been taken; NULL after the last. */
+struct parked_stack *parking_at(uint32_t number);
