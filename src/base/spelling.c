@@ -52,6 +52,10 @@ size_t typographic_dash_length(const char *text) {
     return 0;
 }
 
+bool is_pasted_option(const char *word) {
+    return typographic_dash_length(word) && access(word, F_OK) != 0;
+}
+
 char *option_advice(const char *word, const char *const *names, size_t count, const char *letters) {
     CLEANUP_FREE char *plain = must_calloc(strlen(word) + 1, 1);
     const char *remark = "";

@@ -1,6 +1,7 @@
 /* tacho callgrind_control */
 #include <string.h>
 
+#include "base/spelling.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"

@@ -60,9 +60,6 @@ __attribute__((format(printf, 2, 3))) _Noreturn void usage_error(const struct ar
 /* Exits like usage_error, and suggests the option that was meant. */
 _Noreturn void refuse_unknown_option(const struct arguments *arguments, const char *word);
 
-/* It starts with a typographic dash, and is no file's name. */
-bool is_pasted_option(const char *word);
-
 /* The last option's value as a number from 0 to 100. Exits if it is not one. */
 double option_percentage(const struct arguments *arguments, const char *name);
 

@@ -51,10 +51,6 @@ void refuse_unknown_option(const struct arguments *arguments, const char *word) 
     usage_error(arguments, "unknown option %s%s", word, option_advice(word, names, count, arguments->short_options));
 }
 
-bool is_pasted_option(const char *word) {
-    return typographic_dash_length(word) && access(word, F_OK) != 0;
-}
-
 static void refuse_pasted_options(const struct arguments *arguments) {
     if (strcmp(arguments->words[-1], "--") == 0)
         return;

@@ -46,6 +46,7 @@ struct engine_request {
     uint32_t kind;
     int32_t pid;
     uint64_t value;
+    int32_t tid; /* that asks for a dump or a zeroing */
     char text[ENGINE_TEXT_SIZE];
 };
 

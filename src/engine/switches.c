@@ -80,6 +80,7 @@ void switches_update(struct thread *thread) {
 
 static void send_cut(struct thread *thread, struct engine_request *request) {
     struct channel_answer answer;
+    request->tid = thread_header(thread)->tid;
     thread_set_settled(thread, true);
     channel_ask(request, -1, 0, &answer);
     thread_set_settled(thread, false);

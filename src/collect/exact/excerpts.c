@@ -46,13 +46,15 @@ void excerpt_deliver(struct outlet *outlet, struct harvest *harvest, struct imag
     if (!excerpt.pid || !outlet->open(outlet, &excerpt))
         return;
     if (excerpt.kind == EXCERPT_DUMP)
-        image_dump(image, DUMPED_PART);
+        image_dump(image, excerpt.tid, DUMPED_PART);
     CLEANUP(account_deinit) struct account account;
     account_init(&account, image);
     keep_part(&account, excerpt.kind == EXCERPT_DUMP ? DUMPED_PART : OPEN_PART);
     image_forget_dumps(image);
     size_t count = count_own_threads(&account, excerpt.pid);
     for (size_t first = 0; first < (outlet->is_by_thread ? count : 1); first++) {
+        if (excerpt.tid && account.threads.items[first].header.tid != excerpt.tid)
+            continue;
         struct account piece = account;
         piece.threads.items += first;
         piece.threads.count = outlet->is_by_thread ? 1 : count;

@@ -4,5 +4,5 @@
 #include "collect/exact/harvest.h"
 #include "collect/exact/outlet.h"
 
-/* The excerpt needs only its kind, and a dump's cause and label. */
+/* The excerpt needs only its kind, and a dump's cause, label and thread. */
 void excerpt_deliver(struct outlet *outlet, struct harvest *harvest, struct image *image, struct excerpt excerpt);

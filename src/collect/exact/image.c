@@ -88,9 +88,15 @@ static void add_stretch(stretch_list *stretches, part_id part, struct amounts am
         amounts_deinit(&amounts);
 }
 
+static bool is_meant(const struct image_thread *thread, pid_t tid) {
+    return tid == ALL_THREADS || thread->file.header->tid == tid;
+}
+
 /* What came since the last boundary joins the open part, unless the image is paused. */
-static void draw_boundary(struct image *image) {
+static void draw_boundary(struct image *image, pid_t tid) {
     array_for_each (thread, &image->threads) {
+        if (!is_meant(thread, tid))
+            continue;
         struct reading reading = reading_take(image->log, &thread->file, &image->events);
         struct kernel_entries entries = kernel_entries_of(thread->file.header);
         if (!image->is_paused) {
@@ -111,11 +117,11 @@ static size_t first_open(const stretch_list *stretches) {
     return first;
 }
 
-void image_dump(struct image *image, part_id part) {
+void image_dump(struct image *image, pid_t tid, part_id part) {
     pthread_mutex_lock(&image->lock);
-    draw_boundary(image);
+    draw_boundary(image, tid);
     array_for_each (thread, &image->threads)
-        for (size_t i = first_open(&thread->stretches); i < thread->stretches.count; i++)
+        for (size_t i = first_open(&thread->stretches); is_meant(thread, tid) && i < thread->stretches.count; i++)
             thread->stretches.items[i].part = part;
     kernel_account_close(&image->entries);
     pthread_mutex_unlock(&image->lock);
@@ -136,11 +142,11 @@ void image_forget_dumps(struct image *image) {
     pthread_mutex_unlock(&image->lock);
 }
 
-void image_zero(struct image *image) {
+void image_zero(struct image *image, pid_t tid) {
     pthread_mutex_lock(&image->lock);
-    draw_boundary(image);
+    draw_boundary(image, tid);
     array_for_each (thread, &image->threads)
-        for (size_t first = first_open(&thread->stretches); thread->stretches.count > first;)
+        for (size_t first = first_open(&thread->stretches); is_meant(thread, tid) && thread->stretches.count > first;)
             amounts_deinit(&thread->stretches.items[--thread->stretches.count].amounts);
     image->entries.open = (struct kernel_entries){0};
     pthread_mutex_unlock(&image->lock);
@@ -149,7 +155,7 @@ void image_zero(struct image *image) {
 void image_set_paused(struct image *image, bool is_paused) {
     pthread_mutex_lock(&image->lock);
     if (is_paused != image->is_paused)
-        draw_boundary(image);
+        draw_boundary(image, ALL_THREADS);
     image->is_paused = is_paused;
     pthread_mutex_unlock(&image->lock);
 }

@@ -67,10 +67,12 @@ size_t image_thread_count(struct image *image);
 /* What a thread has counted since this was last asked, for an image that is not steered. */
 struct amounts image_take_changes(struct image *image, size_t index);
 
+enum { ALL_THREADS = 0 };
+
 /* Gives what is in the open part to this one. */
-void image_dump(struct image *image, part_id part);
+void image_dump(struct image *image, pid_t tid, part_id part);
 void image_forget_dumps(struct image *image);
-void image_zero(struct image *image);
+void image_zero(struct image *image, pid_t tid);
 void image_set_paused(struct image *image, bool is_paused);
 
 /* Has the engine turn each thread's switches on. */

@@ -20,6 +20,7 @@ struct excerpt {
     enum excerpt_kind kind;
     enum dump_cause cause;
     const char *label;
+    pid_t tid; /* of the one thread that is dumped, or 0 */
     pid_t pid, parent_pid;
     const char *command;
 };

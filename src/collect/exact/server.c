@@ -83,16 +83,21 @@ static struct error *answer_fork(struct server *server, const struct image *pare
     return error;
 }
 
+/* Where each thread has files of its own, its dumps and zeroings leave the others alone. */
+static pid_t scope_of(const struct server *server, const struct engine_request *request) {
+    return server->outlet && server->outlet->is_by_thread ? request->tid : ALL_THREADS;
+}
+
 static void answer_dump(struct server *server, struct image *image, const struct engine_request *request) {
     CLEANUP_FREE char *name = choice_name(server->catalog, (uint32_t)(request->value >> 32), (uint32_t)request->value);
     CLEANUP_FREE char *label = must_asprintf("%s%s", request->text, name ?: "");
     if (server->outlet) {
-        scribe_deliver(
-            server->scribe, image,
-            (struct excerpt){EXCERPT_DUMP, request->value ? DUMP_BY_FUNCTION : DUMP_BY_PROGRAM, .label = label});
+        scribe_deliver(server->scribe, image,
+                       (struct excerpt){EXCERPT_DUMP, request->value ? DUMP_BY_FUNCTION : DUMP_BY_PROGRAM,
+                                        .label = label, .tid = scope_of(server, request)});
         return;
     }
-    image_dump(image, ++server->dump_count);
+    image_dump(image, ALL_THREADS, ++server->dump_count);
     scribe_dump(server->scribe, server->dump_count, label, false);
 }
 
@@ -115,7 +120,7 @@ static struct error *answer_request(struct server *server, struct connection *co
         answer_dump(server, connection->image, request);
         return NULL;
     case ENGINE_ZERO:
-        image_zero(connection->image);
+        image_zero(connection->image, scope_of(server, request));
         return NULL;
     case ENGINE_OBJECT:
         return fd < 0 ? error_from_errno(EMFILE, "the file did not arrive")

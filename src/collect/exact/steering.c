@@ -43,9 +43,9 @@ static void steer_image(const struct server *server, struct image *image, enum c
     if (verb == CONTROL_DUMP && server->outlet)
         scribe_deliver(server->scribe, image, (struct excerpt){EXCERPT_DUMP, DUMP_BY_CONTROL, .label = label});
     else if (verb == CONTROL_DUMP)
-        image_dump(image, server->dump_count);
+        image_dump(image, ALL_THREADS, server->dump_count);
     else if (verb == CONTROL_ZERO)
-        image_zero(image);
+        image_zero(image, ALL_THREADS);
     else
         image_set_paused(image, server->is_paused);
     if (verb == CONTROL_RESUME)

@@ -35,10 +35,20 @@ bool is_stream(const char *path) {
            (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
 }
 
+struct error *write_text(int fd, const char *path, struct text text) {
+    for (size_t done = 0; done < text.size;) {
+        ssize_t size = TEMP_FAILURE_RETRY(write(fd, text.bytes + done, text.size - done));
+        if (size < 0)
+            return error_from_errno(errno, "cannot write %s", path);
+        done += (size_t)size;
+    }
+    return NULL;
+}
+
+/* Network file systems report a full disk only on closing. */
 static struct error *write_and_close(int fd, const char *path, struct text text) {
-    FILE *file = allocated(fdopen(fd, "a"));
-    bool is_written = !text.size || fwrite(text.bytes, text.size, 1, file) == 1;
-    return fclose(file) == 0 && is_written ? NULL : error_from_errno(errno, "cannot write %s", path);
+    struct error *error = write_text(fd, path, text);
+    return close(fd) == 0 || error ? error : error_from_errno(errno, "cannot write %s", path);
 }
 
 struct error *extend_file(const char *path, off_t kept, struct text text) {

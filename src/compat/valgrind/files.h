@@ -17,6 +17,8 @@ MUST_CHECK struct error *expand_file_name(const char *pattern, pid_t pid, char *
 /* A pipe, a device or one of our descriptors, which takes text only at its end. */
 bool is_stream(const char *path);
 
+MUST_CHECK struct error *write_text(int fd, const char *path, struct text text);
+
 /* A reader finds the old content or the new, and never a part. */
 MUST_CHECK struct error *replace_file(const char *path, struct text text);
 

@@ -295,7 +295,7 @@ static void add_file_words(struct valgrind_options *options, const char *folder)
 }
 
 static bool is_option(const char *word) {
-    return *word == '-' || (typographic_dash_length(word) && access(word, F_OK) != 0);
+    return *word == '-' || is_pasted_option(word);
 }
 
 static void gather_words(struct valgrind_options *options, char **arguments) {
@@ -317,25 +317,28 @@ static void gather_words(struct valgrind_options *options, char **arguments) {
         array_push(&options->words, must_strdup(*arguments));
 }
 
+static enum valgrind_tool tool_named(const char *name) {
+    return strcmp(name, "callgrind") == 0    ? TOOL_CALLGRIND
+           : strcmp(name, "cachegrind") == 0 ? TOOL_CACHEGRIND
+                                             : TOOL_NONE;
+}
+
 static struct error *choose_tool(struct valgrind_options *options) {
     static const char prefix[] = "--tool=";
-    const char *name = NULL, *odd = NULL;
+    const char *name = NULL, *misspelt = NULL;
     array_for_each (word, &options->words) {
         if (strncmp(*word, prefix, strlen(prefix)) == 0)
             name = *word + strlen(prefix);
-        else if (strstr(*word, "=callgrind") || strstr(*word, "=cachegrind"))
-            odd = strchr(*word, '.') ? odd : *word;
+        else if (tool_named(strchr(*word, '=') ? strchr(*word, '=') + 1 : ""))
+            misspelt = *word;
         apply_plain(options, *word);
     }
     options->tool_name = name;
-    options->tool = !name                             ? 0
-                    : strcmp(name, "callgrind") == 0  ? TOOL_CALLGRIND
-                    : strcmp(name, "cachegrind") == 0 ? TOOL_CACHEGRIND
-                                                      : 0;
+    options->tool = tool_named(name ?: "");
     if (options->tool || options->wants_help || options->wants_version)
         return NULL;
-    if (!name && odd)
-        return refuse_unknown(odd);
+    if (!name && misspelt)
+        return refuse_unknown(misspelt);
     return error_create("the tool %s is not supported: tacho stands in only for --tool=callgrind and --tool=cachegrind",
                         name ?: "memcheck, which valgrind runs without --tool=,");
 }

@@ -4,7 +4,7 @@
 #include "collect/exact/count.h"
 #include "formats/formats.h"
 
-enum valgrind_tool { TOOL_CALLGRIND = 1, TOOL_CACHEGRIND = 2 };
+enum valgrind_tool { TOOL_NONE = 0, TOOL_CALLGRIND = 1, TOOL_CACHEGRIND = 2 };
 
 struct valgrind_options {
     enum valgrind_tool tool;

@@ -32,6 +32,7 @@ struct session {
     const struct valgrind_options *options;
     struct process_log log;
     char *first_path;
+    int stream; /* open for the whole run, if that path is a stream; or -1 */
     ARRAY(struct output) outputs;
     struct output *current; /* between open and close */
     bool has_collected, has_written;
@@ -59,6 +60,7 @@ static void session_deinit(struct session *session) {
     free(session->first_path);
     error_destroy(session->failure);
     cleanup_close(&session->log.fd);
+    cleanup_close(&session->stream);
 }
 
 static void note_failure(struct session *session, struct error *error) {
@@ -70,7 +72,7 @@ static void note_failure(struct session *session, struct error *error) {
     }
 }
 
-static struct error *open_log_file(const char *pattern, pid_t pid, int *fd) {
+static struct error *open_for_writing(const char *pattern, pid_t pid, int *fd) {
     CLEANUP_FREE char *path = NULL;
     TRY(expand_file_name(pattern, pid, &path));
     *fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (is_stream(path) ? 0 : O_TRUNC), 0666);
@@ -83,9 +85,9 @@ static struct error *prepare(struct outlet *outlet, pid_t pid) {
     session->log.pid = pid;
     TRY(expand_file_name(options->out_file, pid, &session->first_path));
     if (options->log_file)
-        TRY(open_log_file(options->log_file, pid, &session->log.fd));
-    if (!is_stream(session->first_path))
-        TRY(extend_file(session->first_path, 0, (struct text){0}));
+        TRY(open_for_writing(options->log_file, pid, &session->log.fd));
+    TRY(is_stream(session->first_path) ? open_for_writing(options->out_file, pid, &session->stream)
+                                       : extend_file(session->first_path, 0, (struct text){0}));
     CLEANUP_FREE char *command = shell_join(options->request.command);
     log_opening(&session->log, command, getppid());
     return NULL;
@@ -111,9 +113,8 @@ static void remove_output(struct session *session, struct output *output) {
     *output = session->outputs.items[--session->outputs.count];
 }
 
-/* Once its counts are in a dump, or are not wanted. */
+/* From the process's own file, once its counts are in a dump, or are not wanted. */
 static void withdraw_draft(struct session *session, struct output *output) {
-    forget_drafts(output, true);
     if (output->size == output->kept)
         return;
     output->size = output->kept;
@@ -132,12 +133,13 @@ static bool open_excerpt(struct outlet *outlet, const struct excerpt *excerpt) {
     /* As in callgrind, a program that executes another leaves only its dumps. The command itself leaves its counts. */
     bool is_traced = session->options->traces_children;
     if (excerpt->kind == EXCERPT_BEFORE_EXEC && (is_traced || excerpt->pid != session->log.pid)) {
+        forget_drafts(output, true);
         withdraw_draft(session, output);
         if (!is_traced || !output->dumps)
             remove_output(session, output);
         return false;
     }
-    if (excerpt->kind == EXCERPT_DRAFT && (is_stream(output->path)))
+    if (excerpt->kind == EXCERPT_DRAFT && is_stream(output->path))
         return false;
     if (output->is_combined)
         output->size = output->kept;
@@ -204,9 +206,11 @@ static struct error *render(const struct session *session, const struct excerpt 
     return callgrind_write(&job);
 }
 
-static struct error *store(struct output *output, enum excerpt_kind kind, uint32_t thread, struct text text) {
+static struct error *store(const struct session *session, enum excerpt_kind kind, uint32_t thread, struct text text) {
+    struct output *output = session->current;
     if (output->is_combined) {
-        TRY(extend_file(output->path, output->size, text));
+        bool is_open = session->stream >= 0 && strcmp(output->path, session->first_path) == 0;
+        TRY(is_open ? write_text(session->stream, output->path, text) : extend_file(output->path, output->size, text));
         output->size += (off_t)text.size;
         return NULL;
     }
@@ -217,10 +221,14 @@ static struct error *store(struct output *output, enum excerpt_kind kind, uint32
         snprintf(suffix, sizeof suffix, "-%02" PRIu32, thread);
     CLEANUP_FREE char *path = must_asprintf("%s%s%s", output->path, dump, suffix);
     TRY(replace_file(path, text));
-    if (kind == EXCERPT_DRAFT && thread)
+    if (kind == EXCERPT_DUMP && output->drafts.count) {
+        CLEANUP_FREE char *draft = must_asprintf("%s%s", output->path, suffix);
+        unlink(draft);
+    } else if (kind == EXCERPT_DRAFT && thread) {
         array_push(&output->drafts, TAKE(path));
-    else if (kind == EXCERPT_DRAFT)
+    } else if (kind == EXCERPT_DRAFT) {
         output->size = (off_t)text.size;
+    }
     return NULL;
 }
 
@@ -234,12 +242,11 @@ static void add_totals(struct session *session, const struct profile *piece) {
 
 static void take_piece(struct outlet *outlet, const struct excerpt *excerpt, uint32_t thread, struct profile *piece) {
     struct session *session = (struct session *)outlet;
-    if (excerpt->kind == EXCERPT_DUMP && thread > 1 && !piece->selves.count)
+    if (excerpt->kind == EXCERPT_DUMP && !excerpt->tid && thread > 1 && !piece->selves.count)
         return;
     convert_system_time(piece, session->options->system_time_unit);
     struct text text = {0};
-    struct error *error =
-        render(session, excerpt, thread, piece, &text) ?: store(session->current, excerpt->kind, thread, text);
+    struct error *error = render(session, excerpt, thread, piece, &text) ?: store(session, excerpt->kind, thread, text);
     session->has_written = true;
     if (excerpt->kind == EXCERPT_DRAFT) {
         error_destroy(error);
@@ -258,7 +265,7 @@ static void log_ending(struct session *session, const struct excerpt *excerpt) {
         return;
     CLEANUP_CLOSE int own_fd = -1;
     if (is_child && options->log_file && strstr(options->log_file, "%p")) {
-        note_failure(session, open_log_file(options->log_file, excerpt->pid, &own_fd));
+        note_failure(session, open_for_writing(options->log_file, excerpt->pid, &own_fd));
         log.fd = own_fd;
         log_opening(&log, excerpt->command, excerpt->parent_pid);
     }
@@ -307,7 +314,8 @@ struct error *valgrind_run(const struct valgrind_options *options, struct run_re
     struct session session = {{options->tool_name, options->separates_threads, options->dump_blocks, prepare,
                                open_excerpt, take_piece, close_excerpt},
                               options,
-                              .log = {options, .fd = -1}};
+                              .log = {options, .fd = -1},
+                              .stream = -1};
     *result = (struct run_result){.error_status = EXIT_FAILURE};
     if (!options->log_file) {
         session.log.fd = fcntl(options->log_fd > INT_MAX ? -1 : (int)options->log_fd, F_DUPFD_CLOEXEC, 0);
