@@ -48,7 +48,8 @@ void refuse_unknown_option(const struct arguments *arguments, const char *word) 
     size_t count = 0;
     for (; arguments->long_options[count].name; count++)
         names[count] = arguments->long_options[count].name;
-    usage_error(arguments, "unknown option %s%s", word, option_advice(word, names, count, arguments->short_options));
+    CLEANUP_FREE char *advice = option_advice(word, names, count, arguments->short_options);
+    usage_error(arguments, "unknown option %s%s", word, advice);
 }
 
 static void refuse_pasted_options(const struct arguments *arguments) {

@@ -20,7 +20,7 @@ CACHES = "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"
 
 @pytest.fixture(scope="module")
 def phases(build):
-    return build.compile("phases.c", "-pthread", "-Wl,-z,now")
+    return build.compile("phases.c", "-O1", "-pthread", "-Wl,-z,now")
 
 
 @pytest.fixture(autouse=True)

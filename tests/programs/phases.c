@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <valgrind/callgrind.h>
 
-#define KEPT __attribute__((noipa))
+#define KEPT __attribute__((noinline))
 
 static volatile int sink;
 

@@ -102,10 +102,12 @@ static struct error *print_totals(const struct found_run *run, const char *event
     TRY(control_send(run->address, CONTROL_TOTALS, "", &answer));
     char *rest = answer, *names = strsep(&rest, "\n");
     CLEANUP_ARRAY ARRAY(bool) shown = {0};
+    bool shows_any = false;
     fputs("\n  Totals:", stream);
     while (names) {
         CLEANUP_FREE char *name = text_printable(strsep(&names, " "));
         array_push(&shown, is_listed(events, name));
+        shows_any |= is_listed(events, name);
         if (is_listed(events, name))
             fprintf(stream, " %*s", COLUMN_WIDTH, name);
     }
@@ -119,8 +121,7 @@ static struct error *print_totals(const struct found_run *run, const char *event
         }
         fputc('\n', stream);
     }
-    return memchr(shown.items, true, shown.count) ? NULL
-                                                  : error_create("the run counts none of the events '%s'", events);
+    return shows_any ? NULL : error_create("the run counts none of the events '%s'", events);
 }
 
 static struct error *act(const struct control_order *order, const struct found_run *run) {

@@ -333,8 +333,8 @@ static struct error *choose_tool(struct valgrind_options *options) {
             misspelt = *word;
         apply_plain(options, *word);
     }
-    options->tool_name = name;
-    options->tool = tool_named(name ?: "");
+    options->tool_name = name ?: "";
+    options->tool = tool_named(options->tool_name);
     if (options->tool || options->wants_help || options->wants_version)
         return NULL;
     if (!name && misspelt)
