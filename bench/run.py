@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import calling
 import counting
 import reading
 import recording
@@ -24,7 +25,9 @@ def main() -> None:
     available = {workload.name: workload for workload in workloads()}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(available)}")
-    parser.add_argument("--only", choices=("record", "count", "read", "view"), help="print one table (default: all)")
+    parser.add_argument(
+        "--only", choices=("record", "calls", "count", "read", "view"), help="print one table (default: all)"
+    )
     parser.add_argument(
         "--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file"
     )
@@ -43,6 +46,8 @@ def main() -> None:
     print_machine()
     if options.only in (None, "record"):
         recording.print_record_table(recording.Bench(tacho, folder, options.repeats), chosen)
+    if options.only in (None, "calls"):
+        calling.print_calls_table(counting.Bench(tacho, folder, options.repeats, with_callgrind=False), chosen)
     if options.only in (None, "count"):
         counting.print_count_table(counting.Bench(tacho, folder, options.repeats, not options.quick), chosen)
     if options.only in (None, "read"):

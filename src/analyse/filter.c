@@ -4,7 +4,9 @@
 
 #include "analyse/filter_steps.h"
 #include "analyse/patterns.h"
+#include "analyse/sampling.h"
 #include "base/memory.h"
+#include "profile/builder.h"
 #include "profile/usage_names.h"
 
 void filter_deinit(struct filter *filter) {
@@ -56,6 +58,10 @@ static struct error *filter_functions(const struct filter *filter, enum filter_k
         TRY(match_functions(profile, *pattern, functions));
     CLEANUP_FREE bool *marked = mark_locations(profile, functions);
     filter_stacks(profile, marked, kind == FILTER_FOCUS);
+    if (has_calls_beside_stacks(profile)) {
+        profile_warn(profile, "--focus and --ignore leave out the counted calls, which have no stacks");
+        profile_clear_table(profile, TABLE_CALLS);
+    }
     if (profile->selves.count || profile->calls.count)
         filter_graph(profile, marked, kind == FILTER_FOCUS);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyse/sampling.h"
 #include "analyse/stacks.h"
 #include "base/memory.h"
 
@@ -111,6 +112,9 @@ static void keep_named_rows(struct flat *flat, const struct profile *profile, co
         if (!named[row->function])
             continue;
         for (event_id event = 0; event < profile->events.count; event++) {
+            /* A function that was called and that no sample hit was measured all the same. */
+            if (has_calls_beside_stacks(profile))
+                row->inclusive[event] = cost_or_zero(row->inclusive[event]);
             if (row->inclusive[event] != ABSENT)
                 row->self[event] = cost_or_zero(row->self[event]);
             flat->totals[event] += cost_or_zero(row->self[event]);

@@ -75,6 +75,13 @@ static void print_cpu_time(const struct report *report, const struct terminal *t
                       sampling->kernel_total == ABSENT ? "not known" : kernel_total);
 }
 
+static void print_own_time(const struct sampling *sampling, const struct terminal *terminal) {
+    CLEANUP_FREE char *seconds = format_seconds(sampling->own_cpu);
+    CLEANUP_FREE char *share = format_percent(sampling->own_cpu, sampling->sampled_cpu + sampling->stackless_cpu);
+    terminal_line(terminal, STYLE_BOLD,
+                  "Engine:  ", "%s of CPU time (%s) was tacho's own, and is charged to no function", seconds, share);
+}
+
 void print_sampling_facts(const struct report *report, const struct terminal *terminal) {
     if (!report->sampling.recorded || report->profile->self_costs.by_event[report->event].count)
         return;
@@ -82,6 +89,8 @@ void print_sampling_facts(const struct report *report, const struct terminal *te
     if (report->sampling.samples)
         print_stacks(&report->sampling, terminal);
     print_cpu_time(report, terminal);
+    if (report->sampling.own_cpu)
+        print_own_time(&report->sampling, terminal);
 }
 
 static void doubt_stacks(struct report *report) {
@@ -155,7 +164,7 @@ bool explain_if_empty(const struct report *report, const struct terminal *termin
     if (report->sampling.recorded && !report->flat.wholes[report->event]) {
         terminal_line(terminal, STYLE_PLAIN, "", "The profile holds no %s samples: %s.",
                       profile_text(profile, profile->events.items[report->event].name), why_empty(report));
-        return true;
+        return !report->sampling.has_counted_calls;
     }
     if (report->flat.rows.count && profile->events.count)
         return false;

@@ -13,6 +13,12 @@ char *calls_cell(const struct report *report, int64_t calls) {
     return report->profile->calls.count || calls != ABSENT ? format_count(calls) : NULL;
 }
 
+char *per_call_cell(const struct report *report, int64_t cost, int64_t calls) {
+    if (!report->sampling.has_counted_calls || calls <= 0 || cost <= 0)
+        return NULL;
+    return format_cost_per_call(report->profile, report->event, cost, calls);
+}
+
 static char *margin_cell(const struct report *report, int64_t samples) {
     if (!samples || !report_has_margins(report) || report->sampling.samples >= PLENTY_OF_SAMPLES)
         return NULL;
@@ -39,6 +45,8 @@ static struct text_row flat_text_row(const struct report *report, const struct f
                 format_percent(inclusive, total),
                 recorded ? format_count(row->samples[report->event]) : NULL,
                 calls_cell(report, row->calls),
+                per_call_cell(report, self, row->calls),
+                per_call_cell(report, inclusive, row->calls),
                 must_strdup(function_name(profile, row->function)),
                 /* A fitted table may lose the next column. */
                 short_place(profile, function->file, function->line, fitted ? function->object : 0, 0),
@@ -62,6 +70,8 @@ struct row_count print_flat_table(struct report *report, bool only_self_costs, c
         {.title = "Incl.", .drop_order = 9},
         {.title = "Samples", .drop_order = 5},
         {.title = "Calls", .drop_order = report->sampling.recorded ? 9 : 7},
+        {.title = "Self/call", .drop_order = 7},
+        {.title = "Incl./call", .drop_order = 8},
         {.title = "Function", .left_aligned = true, .flexible = true},
         {.title = "Source", .left_aligned = true, .drop_order = 6, .style = STYLE_DIM},
         {.title = "Object", .left_aligned = true, .drop_order = 1, .style = STYLE_DIM},

@@ -43,6 +43,7 @@ static struct text_row site_row(const struct report *report, const struct site *
                 format_percent(cost, report->flat.wholes[report->event]),
                 NULL,
                 calls_cell(report, site->calls),
+                per_call_cell(report, cost, site->calls),
                 must_asprintf("  %s %s", side == CALLERS ? "<" : ">", function_name(profile, other)),
                 short_place(profile, site->file, site->line, profile->functions.items[site->function].object,
                             site->address),
@@ -62,6 +63,7 @@ static struct text_row body_row(const struct report *report, const struct flat_r
                 format_percent(row->inclusive[report->event], report->flat.wholes[report->event]),
                 format_percent(row->self[report->event], report->flat.wholes[report->event]),
                 calls_cell(report, row->calls),
+                per_call_cell(report, row->inclusive[report->event], row->calls),
                 must_strdup(function_name(profile, row->function)),
                 short_place(profile, function->file, function->line, function->object, 0),
             },
@@ -115,6 +117,7 @@ void print_graph_text(struct report *report, const struct terminal *terminal) {
         {.title = "Incl."},
         {.title = "Self", .drop_order = 2},
         {.title = "Calls", .drop_order = 4},
+        {.title = "Per call", .drop_order = 3},
         {.title = "< Caller, > Callee", .left_aligned = true, .flexible = true},
         {.title = "Where", .left_aligned = true, .drop_order = 3, .style = STYLE_DIM},
     };

@@ -29,15 +29,30 @@ static char *format_quotient(int64_t dividend, int64_t divisor, const char *unit
     return must_asprintf("%s%s.%03d%s", dividend < 0 ? "-" : "", whole, (int)(thousandths % 1000), unit);
 }
 
+static bool is_time(const struct profile *profile, event_id event) {
+    return strcmp(profile_text(profile, profile->events.items[event].unit), "nanoseconds") == 0;
+}
+
 char *format_cost(const struct profile *profile, event_id event, int64_t cost) {
     const struct event *kind = &profile->events.items[event];
-    if (strcmp(profile_text(profile, kind->unit), "nanoseconds") == 0)
+    if (is_time(profile, event))
         return format_quotient(cost, (int64_t)kind->scale * SECOND, " s");
     return kind->scale == 1 ? format_count(cost) : format_quotient(cost, kind->scale, "");
 }
 
 char *format_seconds(int64_t nanoseconds) {
     return format_quotient(nanoseconds, SECOND, " s");
+}
+
+char *format_cost_per_call(const struct profile *profile, event_id event, int64_t cost, int64_t calls) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double each = (double)cost / profile->events.items[event].scale / (double)calls;
+    if (!is_time(profile, event))
+        return must_asprintf("%.3f", each);
+    size_t unit = 0;
+    for (; each >= 999.5 && unit + 1 < LENGTH_OF(units); unit++)
+        each /= 1000;
+    return must_asprintf("%.*f %s", each < 9.995 ? 2 : each < 99.95 ? 1 : 0, each, units[unit]);
 }
 
 char *format_bytes(int64_t bytes) {

@@ -12,6 +12,9 @@ char *format_cost(const struct profile *profile, event_id event, int64_t cost);
 /* "1,234.567 s" */
 char *format_seconds(int64_t nanoseconds);
 
+/* A cost for each of so many calls, such as "12.3 us" or "0.250". */
+char *format_cost_per_call(const struct profile *profile, event_id event, int64_t cost, int64_t calls);
+
 /* "4.0 KiB" */
 char *format_bytes(int64_t bytes);
 

@@ -8,7 +8,7 @@
 
 #define CLEANUP_TEXT_TABLE CLEANUP(text_table_deinit)
 
-enum { TEXT_TABLE_MAX_COLUMNS = 12, TEXT_TABLE_MAX_EXTRA_COLUMNS = 192 };
+enum { TEXT_TABLE_MAX_COLUMNS = 14, TEXT_TABLE_MAX_EXTRA_COLUMNS = 192 };
 
 struct text_column {
     const char *title; /* printable */

@@ -80,6 +80,9 @@ char *cost_title(const struct report *report, const char *kind);
 /* NULL where calls were never counted, so that the column is left out. */
 char *calls_cell(const struct report *report, int64_t calls);
 
+/* NULL unless the profile has both samples and calls, and the row has some of each. */
+char *per_call_cell(const struct report *report, int64_t cost, int64_t calls);
+
 /* The header's lines about samples, if the profile was recorded. */
 void print_sampling_facts(const struct report *report, const struct terminal *terminal);
 void add_sampling_doubts(struct report *report);

@@ -114,11 +114,11 @@ static void take_image(void *counter, struct image *image) {
 struct error *call_counter_create(struct tasks *tasks, struct catalog *catalog, struct call_counter **created) {
     TRY(check_engine_limits());
     struct call_counter *counter = *created = must_malloc(sizeof *counter);
-    *counter = (struct call_counter){tasks, .launch_channel = -1,
-                                     .server = {&counter->files, catalog, .choice = &counter->choice,
-                                                .settings = {.counts_only_calls = true, .separate_recursions = 1},
-                                                .take_image = take_image, .context = counter,
-                                                .notices.lock = PTHREAD_MUTEX_INITIALIZER}};
+    *counter = (struct call_counter){
+        tasks, .launch_channel = -1,
+        .server = {&counter->files, catalog, .choice = &counter->choice,
+                   .settings = {.counts_only_calls = true, .ignores_requests = true, .separate_recursions = 1},
+                   .take_image = take_image, .context = counter, .notices.lock = PTHREAD_MUTEX_INITIALIZER}};
     TRY(engine_files_init(&counter->files));
     counter->engine_object = catalog_add(catalog, counter->files.engine);
     int channel;

@@ -150,7 +150,7 @@ void shadow_stack_uncount(struct thread *thread, const struct edge *edge) {
 
 void shadow_stack_count_start(struct thread *thread, struct code_id site, const struct place *target) {
     site.context = mode_context(shadow_stack_mode(thread));
-    if (mode_counts(thread_mode(thread)))
+    if (run_settings.counts_only_calls || mode_counts(thread_mode(thread)))
         thread_counters(thread)[edge_for_engine(EDGE_SELF_CALL, site, target, 0)->count]++;
 }
 

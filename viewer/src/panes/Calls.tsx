@@ -6,7 +6,7 @@ import { locationLabel, wholeLabel } from "../labels";
 import type { CostEvent } from "../model/events";
 import { addCounts, type Direction, type Measure, relativeOf } from "../model/measure";
 import { relativesOf } from "../model/relatives";
-import { callsColumns, type Column, costColumn, nameColumn, objectColumn } from "../parts/columns";
+import { callsColumns, type Column, costColumn, nameColumn, objectColumn, perCallColumn } from "../parts/columns";
 import { FunctionName } from "../parts/FunctionName";
 import { Notice } from "../parts/Notice";
 import { PaneBar } from "../parts/PaneBar";
@@ -114,18 +114,13 @@ function columnsOf(costs: Measure, id: number, direction: Direction, rows: Row[]
       object,
     ];
 
-  const perCallOf = (row: Row): number => (row.calls && row.cost ? row.cost / row.calls : 0);
-  const perCallText = (row: Row): string => (perCallOf(row) ? formatAmount(perCallOf(row), event.unit) : "");
   const calls = callsColumns(rows, (row) => row.calls, 10);
-  const width = rows.reduce((most, row) => Math.max(most, perCallText(row).length), 11);
-  const perCall = {
-    key: "each",
-    title: "Per call",
-    hint: `Inclusive ${event.name} for each call`,
-    width,
-    cell: perCallText,
-    order: perCallOf,
-  };
+  const perCall = perCallColumn(
+    rows,
+    event,
+    (row) => row.cost,
+    (row) => row.calls,
+  );
   return [
     cost,
     ...calls,

@@ -1,7 +1,8 @@
 // The columns of a list: their headings, cells and order.
 import type { ComponentChildren, JSX } from "preact";
 import type { Setting } from "../address";
-import { formatCost, formatCount } from "../format";
+import { formatAmount, formatCost, formatCount } from "../format";
+import type { CostEvent } from "../model/events";
 import type { Measure } from "../model/measure";
 import { baseName, functionName, objectPath, type Profile } from "../model/profile";
 import { CostCell } from "./CostCell";
@@ -109,6 +110,18 @@ export function callsColumns<Row>(rows: Row[], callsOf: (row: Row) => number, le
   return most < 0
     ? []
     : [{ key: "calls", title: "Calls", width, cell: (row) => formatCount(callsOf(row)), order: callsOf }];
+}
+
+export function perCallColumn<Row>(
+  rows: Row[],
+  { name, unit }: CostEvent,
+  costOf: (row: Row) => number,
+  callsOf: (row: Row) => number,
+): Column<Row> {
+  const order = (row: Row): number => (callsOf(row) && costOf(row) ? costOf(row) / callsOf(row) : 0);
+  const cell = (row: Row): string => (order(row) ? formatAmount(order(row), unit) : "");
+  const width = rows.reduce((most, row) => Math.max(most, cell(row).length), 11);
+  return { key: "each", title: "Per call", hint: `Inclusive ${name} for each call`, width, cell, order };
 }
 
 export function nameColumn<Row>(title: string, profile: Profile, idOf: (row: Row) => number): Column<Row> {

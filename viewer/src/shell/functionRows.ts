@@ -4,7 +4,7 @@ import { choiceSetting, textSetting } from "../address";
 import { memo } from "../model/memo";
 import { baseName, functionName, objectPath, type Profile, sourcePath } from "../model/profile";
 import { shortName, splitScope } from "../names";
-import { callsColumns, type Column, costColumn, nameColumn, sortRows } from "../parts/columns";
+import { callsColumns, type Column, costColumn, nameColumn, perCallColumn, sortRows } from "../parts/columns";
 import { measure, profile, scope, secondMeasure, selected } from "../state";
 
 export interface Group {
@@ -47,11 +47,17 @@ export const columns = computed((): Column<number>[] => {
       costColumn("inclusive2", `Incl. ${name}`, second, "inclusive", (id) => second.inclusive[id]),
     );
   }
-  return [
-    ...costs,
-    ...callsColumns(first.functions(), (id) => calls[id]),
-    nameColumn("Function", profile.value, (id) => id),
-  ];
+  const counts = callsColumns(first.functions(), (id) => calls[id]);
+  if (counts.length && first.hasStacks)
+    counts.push(
+      perCallColumn(
+        first.functions(),
+        first.event,
+        (id) => first.inclusive[id],
+        (id) => calls[id],
+      ),
+    );
+  return [...costs, ...counts, nameColumn("Function", profile.value, (id) => id)];
 });
 
 export const sorted = computed(() => {
