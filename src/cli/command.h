@@ -13,7 +13,7 @@ enum { FIRST_LONG_ONLY_KEY = 256, MAX_OPTIONS = 48 };
 struct option_spec {
     int key;              /* its letter, or at least FIRST_LONG_ONLY_KEY */
     const char *name;     /* without "--" */
-    const char *argument; /* what help calls it; NULL for a flag */
+    const char *argument; /* what help calls it, in [brackets] if it is optional; NULL for a flag */
     const char *help;
 };
 
@@ -39,13 +39,13 @@ struct arguments {
 
     int argc;
     char **argv;
-    char short_options[2 * MAX_OPTIONS + sizeof "+:h"];
+    char short_options[3 * MAX_OPTIONS + sizeof "+:h"];
     struct option long_options[MAX_OPTIONS + 2];
 };
 
 extern const struct command annotate_command, callgrind_annotate_command, callgrind_control_command, valgrind_command,
-    control_command, count_command, diff_command, merge_command, doctor_command, export_command, record_command,
-    report_command, view_command;
+    control_command, count_command, diff_command, merge_command, doctor_command, export_command, gprof_command,
+    record_command, report_command, view_command;
 
 /* argv[0] is the command's name. */
 void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv);

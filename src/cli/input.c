@@ -31,13 +31,46 @@ static char *find_newest(void) {
     return newest ? must_strdup(newest) : NULL;
 }
 
-struct error *load_profile(const char *path, const char *output, struct profile **loaded) {
+static struct error *check_is_not_output(const char *path, const char *output) {
     struct stat input;
     struct stat replaced;
     if (output && stat(path, &input) == 0 && stat(output, &replaced) == 0 && S_ISREG(input.st_mode) &&
         input.st_dev == replaced.st_dev && input.st_ino == replaced.st_ino)
         return error_create("%s: is also the output, which would replace it", path);
+    return NULL;
+}
+
+struct error *load_profile(const char *path, const char *output, struct profile **loaded) {
+    TRY(check_is_not_output(path, output));
     return read_profile(path, loaded);
+}
+
+static struct error *add_profile(struct profile **sum, struct profile *addend) {
+    CLEANUP_PROFILE struct profile *owned = addend;
+    if (*sum && owned)
+        return profile_merge(*sum, owned);
+    if (owned)
+        *sum = TAKE(owned);
+    return NULL;
+}
+
+struct error *load_inputs(const struct arguments *arguments, const char *output, struct gmon *gmon,
+                          struct profile **sum) {
+    int executable = -1;
+    for (int i = 0; i < arguments->word_count; i++) {
+        TRY(check_is_not_output(arguments->words[i], output));
+        if (executable < 0 && arguments->word_count > 1 && is_executable_file(arguments->words[i]))
+            executable = i;
+    }
+    if (executable >= 0)
+        TRY(gmon_open_executable(gmon, arguments->words[executable]));
+    for (int i = 0; i < arguments->word_count; i++) {
+        struct profile *addend = NULL;
+        if (i != executable)
+            TRY(read_profile_or_gmon(arguments->words[i], gmon, &addend));
+        TRY(error_wrap(add_profile(sum, addend), "%s", arguments->words[i]));
+    }
+    return *sum && arguments->word_count > 1 ? error_wrap(profile_validate(*sum), "cannot sum the files") : NULL;
 }
 
 struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded) {
@@ -48,14 +81,13 @@ struct error *load_profiles(const struct arguments *arguments, const char *outpu
         return load_profile(newest, output, loaded);
     }
     CLEANUP_PROFILE struct profile *sum = NULL;
-    TRY(load_profile(arguments->words[0], output, &sum));
-    for (int i = 1; i < arguments->word_count; i++) {
-        CLEANUP_PROFILE struct profile *addend = NULL;
-        TRY(load_profile(arguments->words[i], output, &addend));
-        TRY(error_wrap(profile_merge(sum, addend), "%s", arguments->words[i]));
+    CLEANUP_GMON struct gmon gmon = {0};
+    TRY(load_inputs(arguments, output, &gmon, &sum));
+    if (gmon.file_count) {
+        struct profile *addend = NULL;
+        TRY(gmon_to_profile(&gmon, &addend));
+        TRY(error_wrap(add_profile(&sum, addend) ?: profile_validate(sum), "cannot sum the files"));
     }
-    if (arguments->word_count > 1)
-        TRY(error_wrap(profile_validate(sum), "cannot sum the files"));
     *loaded = TAKE(sum);
     return NULL;
 }

@@ -3,13 +3,19 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "formats/gmon/gmon.h"
 #include "profile/profile.h"
 
 /* Sums the files that the arguments name. If they name none, takes the newest *.tacho in the current folder.
  * `output`, or NULL, is a path that the command will replace, and so must not be among them. */
 MUST_CHECK struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded);
 
-/* The same for one path. */
+/* The first half of that: an executable and the gmon.out files among the words go into `gmon`. The sum of the rest is
+ * NULL if there are none. */
+MUST_CHECK struct error *load_inputs(const struct arguments *arguments, const char *output, struct gmon *gmon,
+                                     struct profile **sum);
+
+/* Loads one path. */
 MUST_CHECK struct error *load_profile(const char *path, const char *output, struct profile **loaded);
 
 /* The error lists the events that there are. */

@@ -19,6 +19,7 @@ static const struct command *const commands[] = {
     &export_command,
     &control_command,
     &doctor_command,
+    &gprof_command,
     &valgrind_command,
     &callgrind_annotate_command,
     &callgrind_control_command,

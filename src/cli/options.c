@@ -11,14 +11,19 @@
 
 static const struct option_spec help_option = {'h', "help", NULL, "show this help"};
 
+static bool has_optional_argument(const struct option_spec *spec) {
+    return spec->argument && *spec->argument == '[';
+}
+
 static void add_option(struct arguments *arguments, size_t index, const struct option_spec *spec) {
     assert(index <= MAX_OPTIONS);
-    arguments->long_options[index] =
-        (struct option){spec->name, spec->argument ? required_argument : no_argument, NULL, spec->key};
+    int kind = has_optional_argument(spec) ? optional_argument : spec->argument ? required_argument : no_argument;
+    arguments->long_options[index] = (struct option){spec->name, kind, NULL, spec->key};
     if (spec->key < FIRST_LONG_ONLY_KEY) {
         char *end = strchr(arguments->short_options, '\0');
         end[0] = (char)spec->key;
         end[1] = spec->argument ? ':' : '\0';
+        end[2] = has_optional_argument(spec) ? ':' : '\0';
     }
 }
 

@@ -15,7 +15,8 @@ target_sources(tacho_formats PRIVATE
   read.c import/callgrind.c import/callgrind_header.c import/callgrind_names.c import/components.c import/cycles.c
   import/folded.c import/graph_rows.c import/import.c import/perf_line.c import/perf_script.c import/pprof.c
   import/source.c)
-target_link_libraries(tacho_formats PUBLIC tacho_resolve)
+target_sources(tacho_formats PRIVATE gmon/fit_x86_64.c gmon/gmon.c gmon/to_profile.c)
+target_link_libraries(tacho_formats PUBLIC tacho_resolve m)
 
 target_sources(tacho_formats PRIVATE dot_write.c firefox_write.c folded_write.c pprof_write.c write.c)
 target_link_libraries(tacho_formats PUBLIC tacho_present)

@@ -80,7 +80,6 @@ static struct error *find_first_line(struct import *import) {
 
 static struct error *read_foreign(struct import *import, const char *path) {
     struct source *source = &import->source;
-    TRY(source_fill(source));
     const char *head = source->buffer.items;
     TRY(refuse_near_miss(path, head));
     if (pprof_recognise((const uint8_t *)head, source->buffer.count))
@@ -96,24 +95,39 @@ static struct error *read_foreign(struct import *import, const char *path) {
     return error_create(NOT_A_PROFILE ", going by line %" PRIu64, source->line_number);
 }
 
-static struct error *read_any(struct import *import, const char *path) {
+static struct error *read_any(struct import *import, const char *path, struct gmon *gmon) {
     TRY(source_open(&import->source, path));
     if (store_recognise(import->source.file))
         return store_read_from(import->source.file, import->name, &import->profile);
+    struct source *source = &import->source;
+    TRY(source_fill(source));
+    if (gmon_recognise((const uint8_t *)source->buffer.items, source->buffer.count)) {
+        TRY(source_fill_whole(source));
+        return gmon_add(gmon, import->name, (const uint8_t *)source->buffer.items, source->buffer.count);
+    }
     import->profile = profile_create();
     profile_add_run(import->profile, (struct run){0});
     TRY(read_foreign(import, path));
     return profile_validate_sums(import->profile);
 }
 
+static struct error *read_named(const char *path, struct statement *statement, struct gmon *gmon,
+                                struct profile **loaded) {
+    CLEANUP(import_deinit) struct import import = {.name = strcmp(path, "-") == 0 ? "standard input" : path};
+    import.statement = statement;
+    TRY(error_wrap(read_any(&import, path, gmon), "%s", import.name));
+    *loaded = TAKE(import.profile);
+    return NULL;
+}
+
 struct error *read_profile(const char *path, struct profile **loaded) {
-    return read_profile_as_stated(path, loaded, NULL);
+    return read_named(path, NULL, NULL, loaded);
+}
+
+struct error *read_profile_or_gmon(const char *path, struct gmon *gmon, struct profile **loaded) {
+    return read_named(path, NULL, gmon, loaded);
 }
 
 struct error *read_profile_as_stated(const char *path, struct profile **loaded, struct statement *statement) {
-    CLEANUP(import_deinit) struct import import = {.name = strcmp(path, "-") == 0 ? "standard input" : path};
-    import.statement = statement;
-    TRY(error_wrap(read_any(&import, path), "%s", import.name));
-    *loaded = TAKE(import.profile);
-    return NULL;
+    return read_named(path, statement, NULL, loaded);
 }
