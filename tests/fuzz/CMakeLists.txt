@@ -3,7 +3,7 @@ add_library(fuzz_support STATIC fuzz.c)
 target_link_libraries(fuzz_support PUBLIC tacho_formats)
 
 add_custom_target(fuzzers)
-foreach(parser any_file callgrind folded kernel_symbols perf_map perf_script pprof tacho_frames)
+foreach(parser any_file callgrind folded gmon kernel_symbols perf_map perf_script pprof tacho_frames)
   if(TACHO_FUZZ)
     add_executable(fuzz_${parser} ${parser}.c)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)

@@ -138,16 +138,21 @@ static void add_unused_functions(struct reading *reading, object_id object, stru
     }
 }
 
+static void add_executable(struct reading *reading, struct binaries *binaries, object_id object) {
+    if (object && !binaries->by_object.items[object] && binaries_get(binaries, object)->binary)
+        add_unused_functions(reading, object, binaries_get(binaries, object));
+}
+
+/* Only a sampled process says which object is its executable. */
 static void add_executables(struct reading *reading) {
+    const struct profile *profile = reading->profile;
     CLEANUP_BINARIES struct binaries binaries;
-    binaries_init(&binaries, reading->profile, &reading->table->options->search);
-    array_for_each (process, &reading->profile->processes) {
-        if (!process->executable || binaries.by_object.items[process->executable])
-            continue;
-        struct found_binary *found = binaries_get(&binaries, process->executable);
-        if (found->binary)
-            add_unused_functions(reading, process->executable, found);
-    }
+    binaries_init(&binaries, profile, &reading->table->options->search);
+    array_for_each (process, &profile->processes)
+        add_executable(reading, &binaries, process->executable);
+    array_for_each (function, &profile->functions)
+        if (function->address && strcmp(profile_text(profile, function->symbol), "main") == 0)
+            add_executable(reading, &binaries, function->object);
 }
 
 /* Time is in seconds. Any other event is in thousands, millions or whatever lets its total fit the columns. */

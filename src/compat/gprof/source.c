@@ -91,7 +91,7 @@ static bool print_file(struct gprof_table *table, struct sources *sources, const
         array_push(&table->notes, must_asprintf("cannot read the source %s; try -I DIR", path));
         return false;
     }
-    fprintf(stream, "%s*** File %s:\n", follows_another ? "\f\n" : "", gprof_keep_printable(table, path));
+    fprintf(stream, "%s*** File %s:\n", follows_another ? "\n\f\n" : "", gprof_keep_printable(table, path));
     size_t marked = print_listing(source, &lines, table->options->all_lines, stream);
     print_summary(&lines, marked, calls, table->options->top_lines, stream);
     return true;

@@ -70,7 +70,7 @@ static void add_functions(struct reader *reader, const struct elf_section *secti
     Elf64_Sym entry;
     for (size_t i = 1; elf_file_read_symbol(file, elf_file_section_bytes(file, section), i, &entry); i++) {
         unsigned type = ELF64_ST_TYPE(entry.st_info), binding = ELF64_ST_BIND(entry.st_info);
-        bool is_code = binding == STB_WEAK ? type != STT_OBJECT : is_in_code(file, &entry);
+        bool is_code = binding == STB_WEAK && !table->options->by_line ? type != STT_OBJECT : is_in_code(file, &entry);
         if (!is_code || entry.st_shndx == SHN_UNDEF || type == STT_GNU_IFUNC || entry.st_name >= strings.size)
             continue;
         const char *name = (const char *)strings.bytes + entry.st_name;
@@ -90,9 +90,22 @@ static void add_functions(struct reader *reader, const struct elf_section *secti
     }
 }
 
+/* Debug info knows a constructor or destructor by the last of its aliases, C2 or D2. Maps addresses to symbols. */
+static struct map find_last_aliases(const struct gprof_table *table) {
+    struct map aliases = {0};
+    for (uint32_t i = 0; i < table->symbols.count; i++) {
+        const struct symbol *symbol = &table->symbols.items[i];
+        if (starts_with(symbol->name, "_Z") &&
+            strcmp(symbol->name, table->symbols.items[map_get_or_set(&aliases, symbol->address, i)].name) > 0)
+            map_set(&aliases, symbol->address, i);
+    }
+    return aliases;
+}
+
 /* An inlined body is listed under its own function's name. */
 static void add_lines(struct reader *reader) {
     const struct profile *names = reader->names;
+    CLEANUP_MAP struct map aliases = find_last_aliases(reader->table);
     struct location last = {0};
     array_for_each (range, &binary_functions(reader->executable)->ranges) {
         for (uint64_t address = range->start; address < range->end; address++) {
@@ -104,7 +117,11 @@ static void add_lines(struct reader *reader) {
                 continue;
             last = location;
             struct symbol symbol = {.address = address, .is_line = true};
-            set_name(reader->table, &symbol, profile_text(names, names->functions.items[location.function].symbol));
+            const struct function *function = &names->functions.items[location.function];
+            uint32_t alias = map_get(&aliases, function->address);
+            set_name(reader->table, &symbol,
+                     alias == MAP_MISSING ? profile_text(names, function->symbol)
+                                          : reader->table->symbols.items[alias].name);
             gprof_place(reader->table, &symbol, profile_text(names, location.file), location.line);
             array_push(&reader->table->symbols, symbol);
         }
