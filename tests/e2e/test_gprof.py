@@ -9,6 +9,7 @@ import struct
 from pathlib import Path
 
 import pytest
+
 from commands import run, tacho
 
 HEADER = b"gmon" + struct.pack("<I12x", 1)
@@ -59,6 +60,7 @@ def known(ring):
     [
         ("ring.c", "-O0"),
         ("ring.c", "-O2 -no-pie"),
+        ("ring.c", "-O0 -static"),
         ("ring.c", "-O1 -m32"),
         ("ring.c", "-O0 -m32 -no-pie"),
         # GNU gprof gives some inline functions the wrong file with DWARF 5.
@@ -128,7 +130,8 @@ def test_sum_keeps_what_overflows_a_record(ring):
 
 def test_report_divides_time_by_calls(known):
     rows = {row["name"]: row for row in json.loads(tacho("report", "--json", known, "gmon.out").stdout)["rows"]}
-    assert {name: row["inclusive"]["cpu"] / 1e9 for name, row in rows.items()} == dict(main=5, leaf=4, ping=3, dear=2)
+    seconds = {name: row["inclusive"]["cpu"] / 1e9 for name, row in rows.items()}
+    assert seconds == {"main": 5, "leaf": 4, "ping": 3, "dear": 2}
     assert rows["leaf"]["calls"] == 4
     assert "leaf" in tacho("export", "--to", "callgrind", "gmon.out", known).stdout
     assert "needs the executable" in tacho("report", "gmon.out", status=1).stderr

@@ -59,9 +59,19 @@ static bool mark(struct gprof_table *table, const symspecs *list, enum verdict v
     return any;
 }
 
+/* A static executable has the code that -pg calls. */
+static bool is_profiling_code(const struct symbol *symbol) {
+    static const char *const names[] = {"mcount", "_mcount", "__mcount", "__mcount_internal"};
+    for (size_t i = 0; i < LENGTH_OF(names); i++)
+        if (strcmp(symbol->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 uint8_t *gprof_select(struct gprof_table *table, const struct selection *selection) {
     uint8_t *verdicts = must_malloc(table->symbols.count + 1);
-    memset(verdicts, NOT_NAMED, table->symbols.count);
+    for (size_t i = 0; i < table->symbols.count; i++)
+        verdicts[i] = !table->is_measured && is_profiling_code(&table->symbols.items[i]) ? UNWANTED : NOT_NAMED;
     mark(table, &selection->unwanted, UNWANTED, verdicts);
     if (mark(table, &selection->wanted, WANTED, verdicts))
         for (size_t i = 0; i < table->symbols.count; i++)

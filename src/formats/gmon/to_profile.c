@@ -1,4 +1,6 @@
 /* A gmon.out as a graph profile. It has no stacks, so a function's time is divided among its callers by their calls. */
+#include <assert.h>
+
 #include "base/memory.h"
 #include "formats/gmon/fit.h"
 #include "formats/import/components.h"
@@ -65,6 +67,7 @@ static void share_time(struct profile *profile, const struct edge *edges, const 
     while (ready.count) {
         struct tally *callee = &tallies[ready.items[--ready.count]];
         array_for_each (row, &callee->incoming) {
+            assert(edges);
             int64_t share = (int64_t)((__int128)callee->time * profile->calls.items[*row].count / (callee->calls ?: 1));
             profile->call_costs.by_event[0].items[*row] = share;
             tallies[edges[*row].to].received += share;
