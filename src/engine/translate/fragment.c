@@ -2,19 +2,15 @@
 
 #include "engine/cache/landmarks.h"
 #include "engine/cache/versions.h"
-#include "engine/simulate/irregular.h"
 #include "engine/simulate/state.h"
-#include "engine/translate/copy_x86_64.h"
+#include "engine/translate/instrument.h"
 #include "engine/translate/liveness.h"
-#include "engine/translate/plan.h"
 #include "engine/translate/sequences_x86_64.h"
-#include "engine/translate/simulation_x86_64.h"
 #include "engine/translate/transfer.h"
 
 static struct emitter *const e = &hot_code;
 
-/* The fragment under way. */
-static struct plan plan;
+struct plan plan;
 static uint8_t *step_code[PLAN_MOST_STEPS];    /* where the block that starts at a step is, once it is written */
 static uint8_t *forward_jump[PLAN_MOST_STEPS]; /* the end of a step's jump to a later block */
 static uint8_t next_version;
@@ -22,163 +18,6 @@ static uint8_t next_version;
 /* Functions that have been seen to load the stack pointer. Two coroutines may both be waiting in the same call of one,
  * so the return address does not show that its return is on another stack. */
 static struct map stack_switchers;
-
-/* The block under way. */
-struct builder {
-    int first, end;
-    uint32_t counter; /* 0 in a mode that does not count */
-    int counter_step;
-    bool are_flags_live_at_counter;
-    bool are_flags_live_on_return;
-    int flags_saved_step; /* for its return; or its end */
-    bool has_probes;
-    int probes_done;
-    struct probe_plan probes;
-    struct stolen stolen;
-    struct block block;
-    struct note notes[PLAN_MOST_STEPS];
-};
-
-static const struct instruction *instruction_of(int step) {
-    return &plan.steps[step].instruction;
-}
-
-static struct place place_of(int step) {
-    struct place place = plan.start;
-    place.id.address += instruction_of(step)->address - place.address;
-    place.id.context = mode_context(plan.mode);
-    place.address = instruction_of(step)->address;
-    return place;
-}
-
-/* Only a request is longer, and it ends its block. */
-static uint8_t noted_length(int step) {
-    uint8_t length = instruction_of(step)->shape.length;
-    return length < LONGEST_INSTRUCTION ? length : LONGEST_INSTRUCTION;
-}
-
-static void log_instructions(const struct builder *builder) {
-    int most = builder->has_probes ? ENGINE_SPAN_TRAITS : ENGINE_SPAN_INSTRUCTIONS;
-    for (int first = builder->first; first < builder->end; first += most) {
-        struct engine_record record = {ENGINE_RECORD_SPAN, .counter = builder->counter};
-        for (int index = 0; index < most && first + index < builder->end; index++) {
-            record.lengths |= (uint64_t)noted_length(first + index) << (4 * index);
-            if (!builder->has_probes)
-                continue;
-            record.traits |= (uint64_t)builder->probes.traits[first - builder->first + index] << (8 * index);
-            record.miss_counter = record.miss_counter ?: builder->probes.miss_counters[first - builder->first + index];
-        }
-        counters_log(place_of(first).id, record);
-    }
-}
-
-static bool are_flags_live_before_last(const struct builder *builder) {
-    const struct instruction *last = instruction_of(builder->end - 1);
-    if (last->shape.kind == INSTRUCTION_RETURN)
-        return false; /* they will have been saved */
-    if (last->shape.kind == INSTRUCTION_CALL && !instruction_reads_own_address(last))
-        return flags_are_live(plan.start.region, instruction_target(last), builder->are_flags_live_on_return);
-    return flags_are_live(plan.start.region, last->address, true);
-}
-
-/* inc is the shortest counter, and can go wherever the flags are dead. It leaves the carry flag alone. */
-static void place_counter(struct builder *builder) {
-    for (int step = builder->first; step < builder->end; step++) {
-        const struct shape *shape = &instruction_of(step)->shape;
-        if ((shape->flags_replaced & FLAG_OTHERS) && !(shape->flags_read & FLAG_OTHERS)) {
-            builder->counter_step = step;
-            return;
-        }
-    }
-    builder->are_flags_live_at_counter = are_flags_live_before_last(builder);
-    builder->counter_step = builder->are_flags_live_at_counter ? builder->first : builder->end - 1;
-}
-
-static unsigned flags_live_before_last(const struct builder *builder) {
-    const struct instruction *last = instruction_of(builder->end - 1);
-    if (last->shape.kind == INSTRUCTION_CALL)
-        return are_flags_live_before_last(builder) ? FLAG_ALL : 0;
-    unsigned live = last->shape.flags_read;
-    for (unsigned flags = FLAG_CARRY; flags <= FLAG_OTHERS; flags <<= 1)
-        if (!(live & flags) && some_flags_are_live(plan.start.region, last->address, flags))
-            live |= flags;
-    return live;
-}
-
-/* A block that can only be reached from the instruction before it need not fetch their line again. */
-static bool relies_on_fetched_line(int first) {
-    return first && !plan.steps[first].is_target && counts_events(ENGINE_CACHE_EVENTS) &&
-           instruction_of(first - 1)->shape.kind <= INSTRUCTION_RCX_BRANCH &&
-           instruction_of(first)->address % run_settings.caches[ENGINE_I1].line;
-}
-
-static void plan_probes(struct builder *builder) {
-    /* A return saves the flags anyway, and may as well do so as soon as they are final. */
-    while (builder->flags_saved_step < builder->end && builder->flags_saved_step > builder->first) {
-        const struct shape *shape = &instruction_of(builder->flags_saved_step - 1)->shape;
-        if (shape->changes_flags || shape->flags_read)
-            break;
-        builder->flags_saved_step--;
-    }
-    probes_plan(&builder->probes, &(struct probe_request){
-                                      .steps = &plan.steps[builder->first],
-                                      .step_count = builder->end - builder->first,
-                                      .mode = plan.mode,
-                                      .is_line_fetched = relies_on_fetched_line(builder->first),
-                                      .flags_saved_step = builder->flags_saved_step - builder->first,
-                                      .flags_live_before_last = flags_live_before_last(builder),
-                                  });
-    builder->probes_done = 0;
-    builder->counter_step = builder->first + builder->probes.first_point;
-}
-
-static void emit_counter(struct builder *builder) {
-    restore_total(e, &builder->stolen);
-    emit_count(e, builder->counter, builder->are_flags_live_at_counter);
-    emit_add_to_total(e, (uint32_t)(builder->end - builder->first), builder->are_flags_live_at_counter);
-    if (builder->are_flags_live_at_counter)
-        builder->stolen.in_r10 = 0;
-    builder->block.counter_end = (uint16_t)(code_offset(e->at) - builder->block.code);
-}
-
-/* What has been planned for the point before a step. */
-static void emit_point(struct builder *builder, int step) {
-    const struct probe_plan *probes = &builder->probes;
-    int point = step - builder->first, first = builder->probes_done, steps = builder->end - builder->first;
-    while (builder->probes_done < probes->probe_count && probes->probes[builder->probes_done].point == point)
-        builder->probes_done++;
-    int count = builder->probes_done - first;
-    if (!count && step != builder->counter_step)
-        return;
-    restore_total(e, &builder->stolen);
-    builder->stolen.in_r10 = 0;
-    bool saves_flags = count && probes->are_flags_live[point];
-    if (saves_flags)
-        emit_save_flags(e);
-    builder->are_flags_live_at_counter = probes->are_flags_live[point] && !saves_flags;
-    if (step == builder->counter_step && builder->counter) {
-        emit_counter(builder);
-        emit_add_traits(probes, steps, builder->are_flags_live_at_counter);
-    }
-    emit_probes(&probes->probes[first], count);
-    if (saves_flags)
-        emit_restore_flags(e);
-}
-
-/* Every loop has a step that does not go forward. */
-static bool may_close_loop(const struct instruction *instruction) {
-    switch (instruction->shape.kind) {
-    case INSTRUCTION_BRANCH:
-    case INSTRUCTION_RCX_BRANCH:
-    case INSTRUCTION_CALL:
-    case INSTRUCTION_JUMP:
-    case INSTRUCTION_TRANSACTION:
-        return instruction_target(instruction) <= instruction->address;
-    default:
-        return instruction->shape.kind == INSTRUCTION_INDIRECT_CALL ||
-               instruction->shape.kind == INSTRUCTION_INDIRECT_JUMP;
-    }
-}
 
 static void emit_code_check(const struct builder *builder) {
     static uint8_t *mismatches[PLAN_MOST_STEPS * LONGEST_INSTRUCTION / 4 + 6];
@@ -218,44 +57,6 @@ static void emit_branch(int step, enum x86_condition condition) {
     emit_jump(step, condition, instruction_target(instruction_of(step)), plan.steps[step].target_step);
 }
 
-static bool counts_jump(const struct builder *builder, int step) {
-    return run_settings.counts_jumps && builder->counter &&
-           plan_is_local(&plan, instruction_target(instruction_of(step)));
-}
-
-static void log_jump(struct builder *builder, int step, uint32_t untaken) {
-    struct code_id site = place_of(step).id;
-    counters_log_jump(builder->counter, untaken, site,
-                      site.address + instruction_target(instruction_of(step)) - instruction_of(step)->address);
-    builder->block.counts_jump = true;
-}
-
-/* Follows a conditional branch. */
-static void count_untaken(struct builder *builder, int step) {
-    if (!counts_jump(builder, step))
-        return;
-    uint32_t counter = counter_for_other();
-    log_jump(builder, step, counter);
-    emit_count(e, counter, some_flags_are_live(plan.start.region, instruction_end(instruction_of(step)), FLAG_OTHERS));
-}
-
-/* Returns the condition to branch on afterwards. */
-static enum x86_condition predict(const struct builder *builder, int step, enum x86_condition condition) {
-    const struct instruction *instruction = instruction_of(step);
-    if (!mode_simulates(plan.mode, ENGINE_BRANCH_EVENTS))
-        return condition;
-    bool keeps_flags = condition >= X86_ALWAYS ||
-                       some_flags_are_live(plan.start.region, instruction_end(instruction), FLAG_ALL) ||
-                       some_flags_are_live(plan.start.region, instruction_target(instruction), FLAG_ALL);
-    if (keeps_flags)
-        emit_save_flags(e);
-    emit_predict_branch(instruction->address, condition, builder->probes.misprediction_counter);
-    if (!keeps_flags)
-        return emit_recall_outcome();
-    emit_restore_flags(e);
-    return condition;
-}
-
 /*     <loop or jrcxz> taken;  jmp next;  taken: jmp target;  next: */
 static void emit_rcx_branch(const struct builder *builder, int step) {
     const struct instruction *instruction = instruction_of(step);
@@ -264,9 +65,9 @@ static void emit_rcx_branch(const struct builder *builder, int step) {
     uint8_t *taken = x86_skip(e, instruction_bytes(instruction)[instruction->shape.head_length - 1]);
     uint8_t *next = x86_skip(e, X86_JMP_SHORT);
     x86_land(e, taken);
-    emit_branch(step, predict(builder, step, X86_ALWAYS));
+    emit_branch(step, instrument_branch(builder, step, X86_ALWAYS));
     x86_land(e, next);
-    predict(builder, step, X86_NEVER);
+    instrument_branch(builder, step, X86_NEVER);
 }
 
 static struct site site_of(const struct builder *builder, enum site_kind kind) {
@@ -321,59 +122,25 @@ static void emit_return(const struct instruction *instruction) {
     emit_shadow_return(e);
 }
 
-static void leave_to_simulate(struct builder *builder, int step) {
-    restore_total(e, &builder->stolen);
-    builder->stolen.in_r10 = 0;
-    x86_open_jump(e, X86_ALWAYS);
-    exit_attach(
-        e, (struct exit){EXIT_SIMULATE, .site = irregular_add(instruction_of(step), place_of(step).id, plan.mode)});
-}
-
-static void emit_repeated(struct builder *builder, int step, struct note *note) {
-    const struct instruction *instruction = instruction_of(step);
-    bool is_simulated = mode_simulates(plan.mode, ENGINE_CACHE_EVENTS | ENGINE_BRANCH_EVENTS);
-    note->is_repeated = builder->counter || is_simulated;
-    builder->stolen.in_r10 = 0;
-    if (note->is_repeated)
-        emit_before_repeat(e);
-    copy_instruction(e, &builder->stolen, instruction, note);
-    if (is_simulated)
-        leave_to_simulate(builder, step);
-    if (is_simulated || !builder->counter)
-        return;
-    uint32_t counter = counter_for_other();
-    counters_log_extra(counter, place_of(step).id, 1);
-    emit_after_repeat(e, counter, instruction->shape.condition, instruction->shape.has_short_addresses ? DWORD : QWORD);
-}
-
 static void emit_step(struct builder *builder, int step, struct note *note) {
     const struct instruction *instruction = instruction_of(step);
     if (instruction->shape.kind != INSTRUCTION_PLAIN)
         restore_total(e, &builder->stolen);
-    if (step == builder->flags_saved_step) {
-        builder->stolen.in_r10 = 0;
-        emit_save_flags(e);
-    }
-    if (builder->has_probes)
-        emit_point(builder, step);
-    else if (builder->counter && step == builder->counter_step)
-        emit_counter(builder);
-    if (instruction->shape.lanes.count && mode_simulates(plan.mode, ENGINE_CACHE_EVENTS))
-        leave_to_simulate(builder, step);
+    instrument_step(builder, step);
     if (instruction->shape.loads_stack_pointer && plan.start.id.object != object_anonymous())
         map_set(&stack_switchers, plan.start.function, true);
 
     switch (instruction->shape.kind) {
     case INSTRUCTION_REPEATED:
-        emit_repeated(builder, step, note);
+        instrument_repeated(builder, step, note);
         break;
     case INSTRUCTION_BRANCH:
-        emit_branch(step, predict(builder, step, instruction->shape.condition));
-        count_untaken(builder, step);
+        emit_branch(step, instrument_branch(builder, step, instruction->shape.condition));
+        instrument_untaken(builder, step);
         break;
     case INSTRUCTION_RCX_BRANCH:
         emit_rcx_branch(builder, step);
-        count_untaken(builder, step);
+        instrument_untaken(builder, step);
         break;
     case INSTRUCTION_CALL:
         emit_push_address(e, instruction_end(instruction), R10);
@@ -381,8 +148,7 @@ static void emit_step(struct builder *builder, int step, struct note *note) {
             emit_direct(builder, SITE_CALL);
         break;
     case INSTRUCTION_JUMP:
-        if (counts_jump(builder, step))
-            log_jump(builder, step, 0);
+        instrument_jump(builder, step);
         if (!plan_is_local(&plan, instruction_target(instruction)))
             emit_direct(builder, SITE_JUMP);
         else if (plan.steps[step].target_step != step + 1)
@@ -443,16 +209,7 @@ static void emit_block(int first, int end) {
     builder.are_flags_live_on_return = !is_call || flags_are_live(plan.start.region, instruction_end(last), true);
     step_code[first] = e->at;
 
-    builder.flags_saved_step = last->shape.kind == INSTRUCTION_RETURN ? end - 1 : end;
-    builder.has_probes = mode_has_probes(plan.mode);
-    if (builder.has_probes)
-        plan_probes(&builder);
-    else if (builder.counter)
-        place_counter(&builder);
-    if (builder.counter)
-        log_instructions(&builder);
-    else if (may_close_loop(last))
-        emit_poll(e);
+    instrument_block(&builder);
     if (region_is_volatile(plan.start.region))
         emit_code_check(&builder);
     builder.block.body_start = (uint16_t)(e->at - step_code[first]);
@@ -472,8 +229,7 @@ static void emit_block(int first, int end) {
             landmark_add(start, landmark_kind(step, note), instruction_of(step)->address);
     }
     restore_total(e, &builder.stolen);
-    block_add(plan.start.region, builder.has_probes && relies_on_fetched_line(first) ? DOOR_NONE : DOOR_BODY,
-              builder.block, builder.notes);
+    block_add(plan.start.region, builder.door, builder.block, builder.notes);
 }
 
 /* The engine looks at the bytes again each time, and reports them. */
