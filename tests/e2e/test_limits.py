@@ -1,13 +1,14 @@
 """Limits, repetition and unusual lives do not change what a counted program does."""
 
 import json
+import re
 import os
 from pathlib import Path
 
 import pytest
 
 from commands import TACHO, run, tacho
-from profiles import Profile, count
+from profiles import Profile, count, count_only
 
 # The file size limit, in blocks, that leaves the engine room for only 16,384 blocks of code.
 SMALLEST_CACHE = "ulimit -f 3200"
@@ -54,6 +55,12 @@ def test_a_full_engine_says_so_and_keeps_the_profile():
     profile = count_under(SMALLEST_CACHE, "/usr/bin/python3", "-c", "import json, decimal", status=125)
     assert any("ended early: the engine has no room" in warning for warning in profile.warnings)
     assert profile.calls("__libc_start_main") == 1
+
+
+def test_a_fault_in_the_engine_gives_its_place_and_keeps_the_profile(program):
+    profile = count_only(program, "code_past_the_end_of_a_file", status=125)
+    assert re.search(r"internal error: signal 7 .* at engine\+0x\w+:( \w\w){16}$", profile.warnings[0])
+    assert profile.calls("code_past_the_end_of_a_file") == 1
 
 
 def test_a_signal_to_the_process_group_arrives_once(program):

@@ -117,5 +117,13 @@ static void traced_child(void) {
     CHECK(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
 }
 
-SCENARIO_MAIN(SCENARIO(main_exits_first), SCENARIO(own_memory_limit), SCENARIO(many_threads), SCENARIO(reloading),
-              SCENARIO(calls_to_nowhere), SCENARIO(signals_to_the_group), SCENARIO(traced_child))
+/* Natively a bus error. The engine gets it instead, as it reads the code. */
+static void code_past_the_end_of_a_file(void) {
+    void *code = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, memfd_create("empty", 0), 0);
+    CHECK(code != MAP_FAILED);
+    ((void (*)(void))code)();
+}
+
+SCENARIO_MAIN(SCENARIO(code_past_the_end_of_a_file), SCENARIO(main_exits_first), SCENARIO(own_memory_limit),
+              SCENARIO(many_threads), SCENARIO(reloading), SCENARIO(calls_to_nowhere), SCENARIO(signals_to_the_group),
+              SCENARIO(traced_child))

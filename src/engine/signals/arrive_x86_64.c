@@ -2,14 +2,18 @@
 #include "engine/cache/blocks.h"
 #include "engine/cache/code.h"
 #include "engine/calls/shadow_stack.h"
+#include "engine/channel.h"
 #include "engine/counters.h"
 #include "engine/emulate/emulate_x86_64.h"
 #include "engine/loader/library.h"
 #include "engine/runtime/failure.h"
+#include "engine/runtime/format.h"
+#include "engine/runtime/linux.h"
 #include "engine/signals/arrivals.h"
 #include "engine/signals/frame_x86_64.h"
 #include "engine/signals/signals.h"
 
+#include <fcntl.h>
 #include <ucontext.h>
 
 static bool is_between(uintptr_t pc, const char *start, const char *end) {
@@ -79,6 +83,17 @@ static void stop_thread(struct thread *thread, mcontext_t *machine, const struct
     machine->gregs[REG_RSP] = (greg_t)context->engine_stack;
 }
 
+/* A second fault here would be fatal at once, so the kernel does the reading. */
+static _Noreturn void fail_inside(const struct thread *thread, const siginfo_t *info, uintptr_t pc) {
+    uint8_t code[16];
+    char bytes[3 * sizeof code + 1];
+    long memory = LINUX(SYS_open, "/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    long count = LINUX(SYS_pread64, memory, code, sizeof code, pc);
+    format_bytes(bytes, sizeof bytes, code, count < 0 ? 0 : (size_t)count);
+    engine_fail(0, "internal error: signal %d touching 0x%lx, near the program's 0x%lx, at engine+0x%lx:%s",
+                info->si_signo, (uintptr_t)info->si_addr, thread->pc, pc - (uintptr_t)engine_header, bytes);
+}
+
 static void handle_fault_in_cache(struct thread *thread, struct kernel_context *context, siginfo_t *info) {
     /* A breakpoint is reported after its instruction has run. */
     bool is_complete = info->si_signo == SIGTRAP;
@@ -88,8 +103,13 @@ static void handle_fault_in_cache(struct thread *thread, struct kernel_context *
     const struct block *block = block_at(stop->block);
     uint32_t offset = code_offset((const void *)pc) - block->code;
     const struct note *note = locate(block, offset, &stop->instructions_done, &address);
-    if (!note)
+    if (!note) {
+        channel_tell(ENGINE_WARNING, 0,
+                     "signal %d struck between two of the program's instructions, as a stack overflow in a first call "
+                     "through the PLT does, and no handler could be run",
+                     info->si_signo);
         signals_die(info->si_signo);
+    }
 
     bool is_trap = counters_is_trap(thread, info->si_addr), is_doorbell = offset < block->body_start && !info->si_addr;
     bool is_ours = info->si_signo == SIGSEGV && (is_trap || is_doorbell || (block->is_discarded && !offset));
@@ -122,6 +142,5 @@ void signals_arrive(int number, siginfo_t *info, void *kernel_context) {
     else if (code_contains(pc))
         handle_fault_in_cache(thread, context, info);
     else
-        engine_fail(0, "internal error: signal %d at engine+0x%lx, touching 0x%lx, near the program's 0x%lx", number,
-                    pc - (uintptr_t)engine_header, (uintptr_t)info->si_addr, thread->pc);
+        fail_inside(thread, info, pc);
 }
