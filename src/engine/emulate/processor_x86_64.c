@@ -58,8 +58,9 @@ static struct cpuid_answer fixed_cache(uint32_t index) {
 /* xsave still writes whatever the real processor has, so the sizes are those of the largest. */
 static struct cpuid_answer fixed_saved_state(uint32_t component) {
     enum { LARGEST_AREA = 11008 };
-    static const struct cpuid_answer sizes_and_offsets[] = {[2] = {256, 576}, {64, 960},   {64, 1024},
-                                                            {64, 1088},       {512, 1152}, {1024, 1664}};
+    static const struct cpuid_answer sizes_and_offsets[] = {[2] = {256, 576, 0, 0}, {64, 960, 0, 0},
+                                                            {64, 1024, 0, 0},       {64, 1088, 0, 0},
+                                                            {512, 1152, 0, 0},      {1024, 1664, 0, 0}};
     if (component == 0)
         return (struct cpuid_answer){STATE_UP_TO_AVX, LARGEST_AREA, LARGEST_AREA, 0};
     if (component == 1)

@@ -59,8 +59,8 @@ struct instruction decode(uintptr_t address, uintptr_t limit) {
     __builtin_memcpy(&bytes, (const void *)address, sizeof bytes);
     if (!__builtin_memcmp(&bytes, request, sizeof bytes) && available >= sizeof request &&
         !__builtin_memcmp((const void *)address, request, sizeof request))
-        return (struct instruction){address,
-                                    {sizeof request, INSTRUCTION_REQUEST, .operand = {NO_REGISTER, NO_REGISTER}}};
+        return (struct instruction){
+            address, {sizeof request, INSTRUCTION_REQUEST, .operand = {.base = NO_REGISTER, .index = NO_REGISTER}}};
     unsigned known = recall(bytes);
     if (known)
         return (struct instruction){address, shapes[known].shape};

@@ -287,7 +287,7 @@ struct shape describe(const uint8_t *bytes, size_t available) {
                                             : in.length,
         .modrm_offset = in.raw.modrm.offset,
         .operand_size = in.operand_width / 8,
-        .operand = {NO_REGISTER, NO_REGISTER},
+        .operand = {.base = NO_REGISTER, .index = NO_REGISTER},
         .has_short_addresses = in.address_width == 32,
         .loads_stack_pointer = loads_stack_pointer(&in, operands),
     };

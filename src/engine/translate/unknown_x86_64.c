@@ -81,7 +81,7 @@ struct shape describe_unknown(const uint8_t *given, size_t available) {
                           .registers_written = UINT16_MAX,
                           .stolen_read = STOLEN_R10 | STOLEN_R11,
                           .stolen_written = STOLEN_R10 | STOLEN_R11,
-                          .operand = {NO_REGISTER, NO_REGISTER}};
+                          .operand = {.base = NO_REGISTER, .index = NO_REGISTER}};
     struct preamble preamble = read_preamble(bytes, &shape);
     if (preamble.map == MAP_NONE ||
         (preamble.map > MAP_0F3A && preamble.map != MAP_HALF_1 && preamble.map != MAP_HALF_2))
