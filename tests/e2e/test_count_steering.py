@@ -105,7 +105,7 @@ def test_a_killed_tacho_leaves_its_last_checkpoint(steering):
 def test_a_kill_at_any_write_leaves_a_whole_profile(build, steering, step):
     """A rewrite has six writes. Each of the second one is cut short in turn, and then the one that follows."""
     killer = build.compile("dying_writer.c", "-shared", "-fPIC")
-    prefix = "env", f"LD_PRELOAD={killer}", f"FATAL_WRITE={6 + step}"
+    prefix = "env", f"LD_PRELOAD={killer}", f"FATAL_WRITE={6 + step}", "ASAN_OPTIONS=verify_asan_link_order=0"
     with steering(prefix=prefix, status=-signal.SIGKILL) as program:
         program.control("dump")
         wait_until(lambda: Path("rewritten").exists())

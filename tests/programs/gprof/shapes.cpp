@@ -20,9 +20,8 @@ int main() {
     std::vector<int> values;
     std::map<int, int> seen;
     for (int i = 0; i < 20000; i++)
-        values.push_back(
-            twice(Shape(i * 79 % 1009)
-                      .area())); // NOLINT(performance-inefficient-vector-operation): its growth is what is profiled
+        // NOLINTNEXTLINE(performance-inefficient-vector-operation): its growth is what is profiled
+        values.push_back(twice(Shape(i * 79 % 1009).area()));
     std::sort(values.begin(), values.end());
     for (int value : values)
         seen[value]++;
