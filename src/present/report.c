@@ -32,6 +32,7 @@ const struct view views[] = {
     {"usage", 10, print_usage_text, print_usage_json, KEYS("name", "value", "unit"), 0},
     {"lines", 30, print_lines_text, print_lines_json,
      KEYS("file", "line", "name", "object", "id", "estimated", "self", "inclusive"), LINE_SORTS},
+    {"ranks", 30, print_ranks_text, print_ranks_json, KEYS("name", "id", "min", "mean", "max", "max_rank"), 0},
     {0},
 };
 
