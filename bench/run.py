@@ -8,6 +8,7 @@ from pathlib import Path
 
 import calling
 import counting
+import merging
 import reading
 import recording
 import viewing
@@ -26,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(available)}")
     parser.add_argument(
-        "--only", choices=("record", "calls", "count", "read", "view"), help="print one table (default: all)"
+        "--only", choices=("record", "calls", "count", "read", "merge", "view"), help="print one table (default: all)"
     )
     parser.add_argument(
         "--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file"
@@ -52,6 +53,8 @@ def main() -> None:
         counting.print_count_table(counting.Bench(tacho, folder, options.repeats, not options.quick), chosen)
     if options.only in (None, "read"):
         reading.print_read_tables(reading.Bench(tacho, folder, options.repeats, options.quick), available["cc1"])
+    if options.only in (None, "merge"):
+        merging.print_merge_table(tacho, folder, available["solver"])
     if options.only in (None, "view"):
         viewing.print_view_table(viewing.Bench(tacho, folder, options.repeats), available["cc1"])
 

@@ -127,11 +127,15 @@ static int compare_numbers(const void *left, const void *right) {
 
 void ranks_init(struct ranks *ranks, const struct profile *profile, event_id event) {
     *ranks = (struct ranks){0};
-    CLEANUP_MAP struct map seen = {0};
-    array_for_each (process, &profile->processes)
-        if (process->has_rank &&
-            map_get_or_set(&seen, process->rank, (uint32_t)ranks->numbers.count) == ranks->numbers.count)
+    CLEANUP_MAP struct map run_by_rank = {0};
+    array_for_each (process, &profile->processes) {
+        if (!process->has_rank)
+            continue;
+        if (map_get(&run_by_rank, process->rank) == MAP_MISSING)
             array_push(&ranks->numbers, process->rank);
+        ranks->has_repeats |= map_get_or_set(&run_by_rank, process->rank, process->run) != process->run;
+        ranks->job_size = process->rank_count > ranks->job_size ? process->rank_count : ranks->job_size;
+    }
     if (!ranks->numbers.count)
         return;
     qsort(ranks->numbers.items, ranks->numbers.count, sizeof *ranks->numbers.items, compare_numbers);
@@ -155,14 +159,15 @@ void ranks_deinit(struct ranks *ranks) {
 char *ranks_describe_missing(const struct ranks *ranks) {
     char *text = NULL;
     uint32_t next = 0;
-    array_for_each (rank, &ranks->numbers) {
-        if (*rank > next) {
+    for (size_t i = 0; i <= ranks->numbers.count; i++) {
+        uint32_t end = i < ranks->numbers.count ? ranks->numbers.items[i] : ranks->job_size;
+        if (end > next) {
             CLEANUP_FREE char *before = text;
             CLEANUP_FREE char *gap =
-                *rank == next + 1 ? must_asprintf("%u", next) : must_asprintf("%u-%u", next, *rank - 1);
+                end == next + 1 ? must_asprintf("%u", next) : must_asprintf("%u-%u", next, end - 1);
             text = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", gap);
         }
-        next = *rank + 1;
+        next = end + 1;
     }
     return text;
 }

@@ -15,6 +15,8 @@ typedef ARRAY(struct spread) spread_list;
 
 struct ranks {
     ARRAY(uint32_t) numbers; /* ascending */
+    uint32_t job_size;       /* or 0 */
+    bool has_repeats;        /* some rank is in more than one run */
     /* The greatest maximum first. */
     spread_list functions; /* self costs */
     spread_list mpi_calls; /* inclusive costs */
@@ -25,5 +27,5 @@ struct ranks {
 void ranks_init(struct ranks *ranks, const struct profile *profile, event_id event);
 void ranks_deinit(struct ranks *ranks);
 
-/* The ranks below the highest that are absent, as "1, 4-7"; or NULL. The caller frees it. */
+/* The ranks that are absent, as "1, 4-7"; or NULL. The caller frees it. */
 char *ranks_describe_missing(const struct ranks *ranks);

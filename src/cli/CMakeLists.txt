@@ -12,3 +12,12 @@ foreach(name gprof valgrind callgrind_annotate callgrind_control)
   file(CREATE_LINK ../../../bin/tacho "${CMAKE_CURRENT_BINARY_DIR}/links/${name}" SYMBOLIC)
 endforeach()
 install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/links/" DESTINATION libexec/tacho/drop-ins)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(tacho-merge-mpi mpi/main.c files.c input.c messages.c output.c)
+  target_link_libraries(tacho-merge-mpi PRIVATE tacho_formats tacho_store MPI::MPI_C)
+  set_target_properties(tacho-merge-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}"
+                                                   INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS tacho-merge-mpi RUNTIME DESTINATION bin)
+endif()

@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include "analyse/derived.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "formats/read.h"
+#include "profile/builder.h"
 #include "profile/merge.h"
 #include "profile/validate.h"
 
@@ -45,6 +47,27 @@ struct error *load_profile(const char *path, const char *output, struct profile 
     return read_profile(path, loaded);
 }
 
+struct error *load_one_of_many(const struct input_file *file, const char *output, struct profile *sum,
+                               struct profile **loaded) {
+    TRY(check_is_not_output(file->path, output));
+    CLEANUP_ERROR struct error *error = read_profile(file->path, loaded);
+    if (!error || !file->is_one_of_many)
+        return TAKE(error);
+    profile_warn(sum, "a file is left out: %s", error->message);
+    return NULL;
+}
+
+void warn_of_rebuilds(struct profile *sum) {
+    CLEANUP_MAP struct map first_by_path = {0};
+    for (object_id id = 1; id < sum->objects.count; id++) {
+        const struct object *object = &sum->objects.items[id];
+        if (!object->path || !object->build_id || map_get_or_set(&first_by_path, object->path, id) == id)
+            continue;
+        profile_warn(sum, "the runs used different builds of %s, whose functions stay apart",
+                     profile_text(sum, object->path));
+    }
+}
+
 static struct error *add_profile(struct profile **sum, struct profile *addend) {
     CLEANUP_PROFILE struct profile *owned = addend;
     if (*sum && owned)
@@ -56,21 +79,30 @@ static struct error *add_profile(struct profile **sum, struct profile *addend) {
 
 struct error *load_inputs(const struct arguments *arguments, const char *output, struct gmon *gmon,
                           struct profile **sum) {
-    int executable = -1;
-    for (int i = 0; i < arguments->word_count; i++) {
-        TRY(check_is_not_output(arguments->words[i], output));
-        if (executable < 0 && arguments->word_count > 1 && is_executable_file(arguments->words[i]))
-            executable = i;
+    CLEANUP_INPUT_FILES struct input_files files;
+    TRY(input_files_init(&files, arguments->words, arguments->word_count));
+    const struct input_file *executable = NULL;
+    array_for_each (file, &files.list) {
+        TRY(check_is_not_output(file->path, output));
+        if (!executable && arguments->word_count > 1 && is_executable_file(file->path))
+            executable = file;
     }
-    if (executable >= 0)
-        TRY(gmon_open_executable(gmon, arguments->words[executable]));
-    for (int i = 0; i < arguments->word_count; i++) {
+    if (executable)
+        TRY(gmon_open_executable(gmon, executable->path));
+    CLEANUP_PROFILE struct profile *left_out = profile_create();
+    array_for_each (file, &files.list) {
         struct profile *addend = NULL;
-        if (i != executable)
-            TRY(read_profile_or_gmon(arguments->words[i], gmon, &addend));
-        TRY(error_wrap(add_profile(sum, addend), "%s", arguments->words[i]));
+        if (file != executable)
+            TRY(file->is_one_of_many && !executable ? load_one_of_many(file, output, left_out, &addend)
+                                                    : read_profile_or_gmon(file->path, gmon, &addend));
+        TRY(error_wrap(add_profile(sum, addend), "%s", file->path));
     }
-    return *sum && arguments->word_count > 1 ? error_wrap(profile_validate(*sum), "cannot sum the files") : NULL;
+    if (left_out->warnings.count && !*sum)
+        return error_create("none of the files could be read; %s",
+                            profile_text(left_out, left_out->warnings.items->text));
+    if (left_out->warnings.count)
+        TRY(profile_merge(*sum, left_out));
+    return *sum && files.list.count > 1 ? error_wrap(profile_validate(*sum), "cannot sum the files") : NULL;
 }
 
 struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded) {

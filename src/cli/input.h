@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/files.h"
 #include "formats/gmon/gmon.h"
 #include "profile/profile.h"
 
@@ -17,6 +18,13 @@ MUST_CHECK struct error *load_inputs(const struct arguments *arguments, const ch
 
 /* Loads one path. */
 MUST_CHECK struct error *load_profile(const char *path, const char *output, struct profile **loaded);
+
+/* The same. If it is one of many and cannot be read, nothing is loaded, and the sum gets a warning. */
+MUST_CHECK struct error *load_one_of_many(const struct input_file *file, const char *output, struct profile *sum,
+                                          struct profile **loaded);
+
+/* Functions match by build id and address, so a rebuild between a record and a count gives two rows for each. */
+void warn_of_rebuilds(struct profile *sum);
 
 /* The error lists the events that there are. */
 /* A derived event is added to the profile. */

@@ -8,7 +8,6 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "profile/builder.h"
 #include "store/writer.h"
 
 static const struct option_spec options[] = {
@@ -22,36 +21,25 @@ struct request {
     struct filter_request filters;
 };
 
-/* Functions match by build id and address, so a rebuild between a record and a count gives two rows for each. */
-static void warn_of_rebuilds(struct profile *sum) {
-    CLEANUP_MAP struct map first_by_path = {0};
-    for (object_id id = 1; id < sum->objects.count; id++) {
-        const struct object *object = &sum->objects.items[id];
-        if (!object->path || !object->build_id || map_get_or_set(&first_by_path, object->path, id) == id)
-            continue;
-        size_t known = sum->warnings.count;
-        profile_warn(sum, "the runs used different builds of %s, whose functions stay apart",
-                     profile_text(sum, object->path));
-        if (sum->warnings.count > known)
-            print_message("warning: %s", profile_text(sum, sum->warnings.items[known].text));
-    }
-}
-
 /* A filter may keep nothing of some files, as of other ranks'. */
-static struct error *add_file(struct profile *sum, char *path, const struct request *request, size_t *added) {
+static struct error *add_file(struct profile *sum, const struct input_file *file, const struct request *request,
+                              size_t *added) {
     CLEANUP_PROFILE struct profile *addend = NULL;
-    TRY(load_profiles(&(struct arguments){.words = &path, .word_count = 1}, request->output, &addend));
+    TRY(load_one_of_many(file, request->output, sum, &addend));
+    if (!addend)
+        return NULL;
     CLEANUP_ERROR struct error *nothing_left = filter_apply(&request->filters, &addend);
     if (nothing_left) {
-        print_message("warning: %s is left out: %s", path, nothing_left->message);
+        print_message("warning: %s is left out: %s", file->path, nothing_left->message);
         return NULL;
     }
-    size_t known = sum->warnings.count;
-    TRY(error_wrap(profile_merge(sum, addend), "%s", path));
-    for (; known < sum->warnings.count; known++)
-        print_message("warning: %s", profile_text(sum, sum->warnings.items[known].text));
     ++*added;
-    return NULL;
+    return error_wrap(profile_merge(sum, addend), "%s", file->path);
+}
+
+static void print_new_warnings(const struct profile *sum, size_t *printed) {
+    for (; *printed < sum->warnings.count; ++*printed)
+        print_message("warning: %s", profile_text(sum, sum->warnings.items[*printed].text));
 }
 
 static struct error *write_sum(const struct arguments *arguments, const struct request *request, struct profile *sum,
@@ -60,14 +48,19 @@ static struct error *write_sum(const struct arguments *arguments, const struct r
         return error_create("a profile is not for a terminal: name a file with -o");
     CLEANUP_STORE_WRITER struct store_writer *writer = NULL;
     TRY(store_writer_create(fd, request->output, &writer));
-    size_t added = 0;
-    for (int i = 0; i < arguments->word_count; i++) {
-        TRY(add_file(sum, arguments->words[i], request, &added));
+    CLEANUP_INPUT_FILES struct input_files files;
+    TRY(input_files_init(&files, arguments->words, arguments->word_count));
+    size_t added = 0, printed = 0;
+    array_for_each (file, &files.list) {
+        TRY(add_file(sum, file, request, &added));
+        print_new_warnings(sum, &printed);
         TRY(store_writer_drain(writer, sum));
     }
     if (!added)
-        return error_create("the filters keep nothing of any file");
+        return error_create("%s", sum->warnings.count ? "nothing is left of any file"
+                                                      : "the filters keep nothing of any file");
     warn_of_rebuilds(sum);
+    print_new_warnings(sum, &printed);
     return store_writer_finish(writer, sum);
 }
 

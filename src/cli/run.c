@@ -4,6 +4,7 @@
 
 #include "analyse/derived.h"
 #include "cli/messages.h"
+#include "collect/machine.h"
 #include "present/summary.h"
 
 void occupy_standard_descriptors(void) {
@@ -15,6 +16,8 @@ void occupy_standard_descriptors(void) {
 }
 
 int end_run(struct error *error, struct run_result *result, bool quiet) {
+    uint32_t rank;
+    quiet |= find_mpi_rank(&rank) && rank != 0;
     if (!error && !quiet)
         derive_all_events(result->profile);
     if (!error)

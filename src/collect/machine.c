@@ -24,6 +24,11 @@ bool find_mpi_rank(uint32_t *rank) {
     return text;
 }
 
+uint32_t mpi_rank_count(void) {
+    const char *text = getenv("PMI_SIZE") ?: getenv("OMPI_COMM_WORLD_SIZE") ?: getenv("SLURM_STEP_NUM_TASKS");
+    return text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
 static string_id add_cpu_model(struct profile *profile) {
     static const char key[] = "model name\t: ";
     CLEANUP_FCLOSE FILE *stream = fopen("/proc/cpuinfo", "re");

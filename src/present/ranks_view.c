@@ -10,6 +10,9 @@ static void analyse(struct ranks *ranks, struct report *report) {
     CLEANUP_FREE char *missing = report->filters ? NULL : ranks_describe_missing(ranks);
     if (missing)
         array_push(&report->warnings, must_asprintf("these ranks are missing, and in no figure: %s", missing));
+    if (ranks->has_repeats)
+        array_push(&report->warnings,
+                   must_strdup("the files are of more than one run, so each rank's costs are summed over them"));
     if (!ranks->numbers.count)
         array_push(
             &report->warnings,

@@ -1,5 +1,7 @@
 #include "present/summary.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/numbers.h"
@@ -52,6 +54,12 @@ static void print_waiting(const struct report *report, const struct waits *waits
     fputc('\n', terminal->stream);
 }
 
+static void print_command_for_ranks(const struct terminal *terminal, const char *path) {
+    CLEANUP_FREE char *folder = must_asprintf("%s%.*s", *path == '/' ? "" : "./", (int)(basename(path) - path), path);
+    CLEANUP_FREE char *quoted = shell_quote(folder);
+    terminal_line(terminal, STYLE_BOLD, "That is rank 0. For all: ", "tacho report --view ranks %s", quoted);
+}
+
 static void print_whole_summary(const struct terminal *terminal, const struct profile *profile, const char *path) {
     CLEANUP_REPORT struct report report;
     report_init(&report, profile, 0);
@@ -75,6 +83,8 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
     const char *misses =
         report.beside.count ? profile_text(profile, profile->events.items[report.beside.items[0]].name) : NULL;
     print_next_commands(terminal, path, has_costs, waited, misses);
+    if (profile->processes.items[profile->processes.count - 1].has_rank)
+        print_command_for_ranks(terminal, path);
 }
 
 void print_summary(FILE *stream, const struct profile *profile, const char *path, bool quiet) {

@@ -61,7 +61,8 @@ struct process {
     uint32_t has_rank;
     uint32_t rank;
     object_id executable;
-    uint32_t count; /* how many processes are folded into this row; 0 means 1 */
+    uint32_t count;      /* how many processes are folded into this row; 0 means 1 */
+    uint32_t rank_count; /* of its job, or 0 */
 };
 
 struct thread {

@@ -37,6 +37,7 @@ static process_id add_process(struct ledger *ledger, struct process process, con
     process.command = profile_string(ledger->profile, command);
     process.host = ledger->profile->runs.items[ledger->run].host;
     process.has_rank = find_mpi_rank(&process.rank);
+    process.rank_count = mpi_rank_count();
     return profile_add_process(ledger->profile, process);
 }
 

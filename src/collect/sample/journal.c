@@ -77,6 +77,7 @@ static void apply_process(struct journal *journal, const struct entry *entry, st
     process.command = command;
     process.host = profile->runs.items[journal->run].host;
     process.has_rank = find_mpi_rank(&process.rank);
+    process.rank_count = mpi_rank_count();
     process.executable = stack_namer_object(journal->namer, process.executable);
     if (entry->id == profile->processes.count)
         profile_add_process(profile, process);
