@@ -43,7 +43,7 @@ static spread_list spread_out(const struct shares *shares, size_t rank_count) {
     spread_list spreads = {0};
     array_for_each (share, &shares->list) {
         uint32_t index = map_get_or_set(&by_id, share->id, (uint32_t)spreads.count);
-        if (index == spreads.count)
+        if (index >= spreads.count)
             array_push(&spreads, (struct spread){share->id, .least = INT64_MAX, .most = INT64_MIN});
         struct spread *spread = &spreads.items[index];
         if (share->cost > spread->most || (share->cost == spread->most && share->rank < spread->slowest_rank)) {

@@ -1,8 +1,8 @@
 """Limits, repetition and unusual lives do not change what a counted program does."""
 
 import json
-import re
 import os
+import re
 from pathlib import Path
 
 import pytest

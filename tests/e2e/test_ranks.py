@@ -90,7 +90,9 @@ def mpirun(count, *command):
 def test_under_a_real_launcher(build, verb):
     program = build.program("barrier.c", compiler="mpicc.mpich")
     assert mpirun(2, TACHO, verb, "-o", "same.tacho", program).stderr.count("More functions") == 1
-    view = json.loads(tacho("report", "--json", "--view", "ranks", "-e", "Ir" if verb == "count" else "wall", ".").stdout)
+    view = json.loads(
+        tacho("report", "--json", "--view", "ranks", "-e", "Ir" if verb == "count" else "wall", ".").stdout
+    )
     (work,) = (row for row in view["rows"] if row["name"] == "spin")
     (barrier,) = (row for row in view["mpi_calls"] if row["name"] == "MPI_Barrier")
     assert (view["rank_count"], work["min"], work["max_rank"], barrier["max_rank"]) == (2, 0, 1, 0)

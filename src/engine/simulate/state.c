@@ -60,6 +60,7 @@ void simulation_clear(struct thread *thread) {
         return;
     /* Unlike MADV_DONTNEED, this also works on locked memory. */
     counters_map_file(simulation_part(thread, start), simulation.end - start, -1);
+    LINUX(SYS_madvise, simulation_part(thread, start), simulation.end - start, MADV_NOHUGEPAGE);
     uint64_t *index = simulation_part(thread, simulation.data_index);
     for (uint32_t entry = 0; entry < simulation.data_index_size; entry++)
         index[entry] = DATA_INDEX_EMPTY;
