@@ -10,7 +10,7 @@ from suite import Workload
 from table import Table, figure
 
 RANK_COUNTS = (256, 1024)
-TABLE = Table(("ranks", "input MB", "seconds", "peak MB", "ranks view s", "its peak MB"))
+TABLE = Table(("ranks", "input MB", "seconds", "peak MB"))
 
 
 def print_merge_table(tacho: Path, folder: Path, workload: Workload) -> None:
@@ -24,9 +24,8 @@ def print_merge_table(tacho: Path, folder: Path, workload: Workload) -> None:
             copies.mkdir(exist_ok=True)
             for rank in range(count):
                 shutil.copy(one, copies / f"run.rank{rank}.tacho")
-            cells = [str(count), figure(count * one.stat().st_size / 1e6, 0)]
-            for words in ("merge", "-o", "sum.tacho", "ranks"), ("report", "--view", "ranks", "sum.tacho"):
-                command = (str(tacho), *words)
-                cells += [figure(timed_run(command, folder).seconds, 1), figure(peak_bytes(command, folder) / 1e6, 0)]
-            TABLE.print_row(verb, *cells)
+            merge = (str(tacho), "merge", "-o", "sum.tacho", "ranks")
+            seconds, peak = timed_run(merge, folder).seconds, peak_bytes(merge, folder)
+            size = count * one.stat().st_size
+            TABLE.print_row(verb, str(count), figure(size / 1e6, 0), figure(seconds, 2), figure(peak / 1e6, 0))
             shutil.rmtree(copies)
