@@ -32,7 +32,7 @@ static const struct option_spec options[] = {
     {KEY_ONLY, "only", "FUNCTION", "count only inside this function; takes * and ?, and may be repeated"},
     {KEY_PAUSED, "paused", NULL, "start with collection off, until TACHO_TOGGLE_COLLECT or 'tacho control PID resume'"},
     {KEY_UNINSTRUMENTED, "uninstrumented", NULL,
-     "run at nearly full speed until TACHO_START_INSTRUMENTATION or a resume"},
+     "count and simulate nothing until TACHO_START_INSTRUMENTATION or a resume"},
     {KEY_REPEATABLE, "repeatable", NULL,
      "fix addresses, random bytes and the processor's features, so that counts repeat"},
     {0},
