@@ -43,7 +43,7 @@ static void add_run(struct profile *profile) {
     run.interval = 1000000;
     run_id id = profile_add_run(profile, run);
     process_id process =
-        profile_add_process(profile, (struct process){id, 41, 40, run.command, run.host, true, 7, 1, 1});
+        profile_add_process(profile, (struct process){id, 41, 40, run.command, run.host, true, 7, 1, 1, 0});
     profile_add_thread(profile, (struct thread){process, 41, profile_string(profile, "demo"), 2});
     profile_add_part(profile, (struct part){id, 1, profile_string(profile, "set-up")});
     profile_add_usage(profile, id, "peak resident size", 4096, "bytes");
