@@ -83,7 +83,8 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
     const char *misses =
         report.beside.count ? profile_text(profile, profile->events.items[report.beside.items[0]].name) : NULL;
     print_next_commands(terminal, path, has_costs, waited, misses);
-    if (profile->processes.items[profile->processes.count - 1].has_rank)
+    const struct process *process = &profile->processes.items[profile->processes.count - 1];
+    if (process->has_rank && process->rank == 0)
         print_command_for_ranks(terminal, path);
 }
 

@@ -25,7 +25,7 @@ const struct table profile_tables[TABLE_COUNT] = {
                                      COLUMN(process, parent_pid, HOLDS_NUMBER), COLUMN(process, command, HOLDS_STRING),
                                      COLUMN(process, host, HOLDS_STRING), COLUMN(process, has_rank, HOLDS_NUMBER),
                                      COLUMN(process, rank, HOLDS_NUMBER), COLUMN(process, executable, TABLE_OBJECTS),
-                                     COLUMN(process, rank_count, HOLDS_NUMBER), COLUMN(process, count, HOLDS_NUMBER)}},
+                                     COLUMN(process, count, HOLDS_NUMBER), COLUMN(process, rank_count, HOLDS_NUMBER)}},
     [TABLE_THREADS] = {ROWS(threads), .has_unknown_row = true, .editable = true,
                        .columns = {COLUMN(thread, process, TABLE_PROCESSES), COLUMN(thread, tid, HOLDS_NUMBER),
                                    COLUMN(thread, name, HOLDS_STRING), COLUMN(thread, count, HOLDS_NUMBER)}},
