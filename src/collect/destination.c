@@ -129,7 +129,8 @@ void destination_outdate(struct destination *destination) {
 
 void destination_checkpoint(struct destination *destination, const struct profile *draft) {
     destination->is_outdated = true;
-    error_destroy(store_rewrite(destination->fd, destination->path, draft, false));
+    CLEANUP_STORE_WRITER struct store_writer *unused = NULL;
+    error_destroy(store_rewrite(destination->fd, destination->path, draft, &unused));
 }
 
 static void abandon_rescue(struct rescue *rescue) {
@@ -158,6 +159,11 @@ static struct error *begin_rescue(struct destination *destination, struct profil
 }
 
 void destination_spill(struct destination *destination, struct profile *profile) {
+    if (!destination->failure && destination->is_outdated) {
+        store_writer_destroy(TAKE(destination->writer));
+        destination->failure = store_rewrite(destination->fd, destination->path, profile, &destination->writer);
+        destination->is_outdated = false;
+    }
     if (!destination->failure)
         destination->failure = store_writer_spill(destination->writer, profile);
     if (!destination->failure || destination->rescue.has_failed)
@@ -188,7 +194,7 @@ static struct error *finish_rescue(struct destination *destination, struct profi
 struct error *destination_finish(struct destination *destination, struct profile *profile) {
     if (!destination->failure)
         destination->failure = destination->is_outdated
-                                   ? store_rewrite(destination->fd, destination->path, profile, true)
+                                   ? store_rewrite(destination->fd, destination->path, profile, NULL)
                                    : store_writer_finish(destination->writer, profile);
     /* Network file systems report a full disk or quota only now. */
     if (close(destination->fd) != 0 && !destination->failure)

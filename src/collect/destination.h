@@ -43,8 +43,8 @@ MUST_CHECK struct error *destination_begin(struct destination *destination);
 /* A failure is kept for destination_finish: the run goes on. */
 void destination_append(struct destination *destination, const struct profile *profile);
 
-/* The same, and samples that are on disk may then be condensed in memory. After a failure, the rescue starts at once.
- */
+/* The same, and samples that are on disk may then be condensed in memory. An outdated file is rewritten first. After a
+ * failure, the rescue starts at once. */
 void destination_spill(struct destination *destination, struct profile *profile);
 
 /* False for a pipe or a device, where what has been appended cannot be taken back, and after a failure. */

@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 
 #include "store/format.h"
-#include "store/writer.h"
 
 static const off_t first_frame = sizeof(struct file_header);
 static const off_t first_body = sizeof(struct file_header) + sizeof(struct frame_header);
@@ -47,7 +46,7 @@ static bool switch_to_front_copy(int fd, const char *content, off_t size) {
            put(fd, content + first_frame, first_body - first_frame, first_frame) && ftruncate(fd, size) == 0;
 }
 
-struct error *store_rewrite(int fd, const char *name, const struct profile *profile, bool is_finished) {
+struct error *store_rewrite(int fd, const char *name, const struct profile *profile, struct store_writer **resumed) {
     CLEANUP_CLOSE int staging = memfd_create("tacho-profile", MFD_CLOEXEC);
     if (staging < 0)
         return error_from_errno(errno, "cannot write %s", name);
@@ -55,7 +54,7 @@ struct error *store_rewrite(int fd, const char *name, const struct profile *prof
     TRY(store_writer_create(staging, name, &writer));
     TRY(store_writer_append(writer, profile));
     off_t size = lseek(staging, 0, SEEK_CUR);
-    if (is_finished)
+    if (!resumed)
         TRY(store_writer_finish(writer, profile));
     off_t size_with_end = lseek(staging, 0, SEEK_CUR);
     char *content = mmap(NULL, (size_t)size_with_end, PROT_READ, MAP_SHARED, staging, 0);
@@ -63,8 +62,12 @@ struct error *store_rewrite(int fd, const char *name, const struct profile *prof
         return error_from_errno(errno, "cannot write %s", name);
     /* Nothing may follow an End frame, so it goes in last. */
     bool is_written = switch_to_far_copy(fd, content, size) && switch_to_front_copy(fd, content, size) &&
-                      put(fd, content + size, size_with_end - size, size);
+                      put(fd, content + size, size_with_end - size, size) && lseek(fd, 0, SEEK_END) >= 0;
     struct error *error = is_written ? NULL : error_from_errno(errno, "cannot write %s", name);
     munmap(content, (size_t)size_with_end);
+    if (!error && resumed) {
+        store_writer_redirect(writer, fd);
+        *resumed = TAKE(writer);
+    }
     return error;
 }

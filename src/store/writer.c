@@ -93,6 +93,10 @@ void store_writer_destroy(struct store_writer *writer) {
     free(writer);
 }
 
+void store_writer_redirect(struct store_writer *writer, int fd) {
+    writer->fd = fd;
+}
+
 static struct error *write_frame(struct store_writer *writer, const Tacho__Frame *frame) {
     size_t size = tacho__frame__pack(frame, writer->message);
     struct frame_header header;

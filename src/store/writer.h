@@ -15,6 +15,9 @@ MUST_CHECK struct error *store_writer_create(int fd, const char *name, struct st
 /* Accepts NULL. */
 void store_writer_destroy(struct store_writer *writer);
 
+/* Goes on in another file, which must hold what has been written so far and be positioned at its end. */
+void store_writer_redirect(struct store_writer *writer, int fd);
+
 /* Appends what the profile has gained since the last call, with edits to its runs, processes, threads and parts. */
 MUST_CHECK struct error *store_writer_append(struct store_writer *writer, const struct profile *profile);
 

@@ -49,6 +49,29 @@ def test_tacho_killed_too(recorder):
 
 
 @with_each_sampler
+@pytest.mark.parametrize("ending", ["killed", "exit", "pause then killed"])
+def test_program_that_leaves_no_processor_for_naming(recorder, stage, ending):
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0))), *recorder.command]
+    with started(*pinned, "record", "-q", "-o", "busy.tacho", stage.threaded("busy.c"), "endless") as job:
+        pid = int(float(job.stdout.readline().split()[1]))
+        seconds = float(job.stdout.readline().split()[1])
+        job.stdout.readline()
+        if ending == "exit":
+            os.kill(pid, signal.SIGKILL)
+        else:
+            if ending != "killed":
+                os.kill(pid, signal.SIGSTOP)
+                time.sleep(1.4)
+            os.killpg(job.pid, signal.SIGKILL)
+        job.communicate(timeout=30)
+    recording = Recording("busy.tacho")
+    assert recording.cpu("heavy") == about(seconds)
+    if ending != "killed":
+        assert "without source lines" not in recording.warnings
+        assert recording.rows_named("heavy")[0]["file"].endswith("busy.c")
+
+
+@with_each_sampler
 def test_daemon_is_named_and_unharmed(recorder, stage):
     script = 'exec 3<&0; setsid "$0" <&3 2>/dev/null & sleep 0.2'
     with started(*recorder.command, "record", "-q", "sh", "-c", script, stage.threaded("steered.c")) as job:

@@ -19,6 +19,15 @@ KEEP static void split(void) {
     MEASURE_CPU(heavy);
 }
 
+static void endless(void) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    tell("pid", getpid());
+    MEASURE_CPU(heavy);
+    burn(1.2);
+    tell("later", 1);
+    burn(60);
+}
+
 static void *named_worker(void *name) {
     pthread_setname_np(pthread_self(), name);
     burn(strcmp(name, "mesher") == 0 ? 0.1 : 0.25);
@@ -189,6 +198,6 @@ static void generated_code(void) {
     MEASURE_CPU(call_generated_code);
 }
 
-SCENARIO_MAIN(SCENARIO(split), SCENARIO(named_threads_with_signals_blocked), SCENARIO(brief_threads),
+SCENARIO_MAIN(SCENARIO(split), SCENARIO(endless), SCENARIO(named_threads_with_signals_blocked), SCENARIO(brief_threads),
               SCENARIO(between_ticks), SCENARIO(recursion), SCENARIO(signal_frame), SCENARIO(alternate_stack),
               SCENARIO(vdso), SCENARIO(kernel), SCENARIO(faults), SCENARIO(known_usage), SCENARIO(generated_code))

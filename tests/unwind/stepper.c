@@ -136,7 +136,7 @@ int main(int argc, char **argv) {
     catalog_init(&catalog);
     struct object_cache *cache = object_cache_create(&catalog);
     stepper.profile = profile_create();
-    stepper.namer = stack_namer_create(&catalog, stepper.profile);
+    stepper.namer = stack_namer_create(&catalog, stepper.profile, NAMING_FULL);
     stepper.space = address_space_create(cache, stepper.pid);
     address_space_read_maps(stepper.space, true);
     int status = step_to_end(&stepper);

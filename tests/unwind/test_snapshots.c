@@ -40,7 +40,7 @@ static int set_up(void **state) {
     space = address_space_create(cache, getpid());
     address_space_read_maps(space, false);
     profile = profile_create();
-    namer = stack_namer_create(&catalog, profile);
+    namer = stack_namer_create(&catalog, profile, NAMING_FULL);
     return 0;
 }
 

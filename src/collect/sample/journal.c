@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "collect/machine.h"
 #include "collect/sample/stack_namer.h"
@@ -40,17 +39,18 @@ struct journal {
     run_id run;
     struct stack_namer *namer;
     struct destination *destination;
+    struct catalog *catalog;
     pthread_t thread;
+    bool has_named;
 
     pthread_mutex_t lock;
     pthread_cond_t is_wanted, has_written;
     bool is_writing;
     struct batch waiting;
-    bool must_write, must_stop;
+    bool must_name, must_draft, must_write, must_stop;
 };
 
-/* Naming as it goes leaves little for the end. */
-enum { NAMING_INTERVAL = 50 * MILLISECOND, MOST_WAITING_BYTES = 32 << 20, MOST_UNWRITTEN_SAMPLES = 1 << 20 };
+enum { NAME_PAST_BYTES = 4 << 20, MOST_WAITING_BYTES = 32 << 20, MOST_UNWRITTEN_SAMPLES = 1 << 20 };
 
 static void apply_sample(struct journal *journal, const struct entry *entry, const struct stack_frame *frames) {
     int64_t costs[PROFILE_MAX_EVENTS] = {0};
@@ -106,7 +106,7 @@ static void apply(struct journal *journal, const struct entry *entry) {
     }
 }
 
-static void apply_batch(struct journal *journal, struct batch *batch) {
+static void apply_batch(struct journal *journal, const struct batch *batch) {
     size_t first_frame = 0;
     array_for_each (entry, &batch->entries) {
         if (entry->kind != ENTRY_SAMPLE) {
@@ -119,28 +119,59 @@ static void apply_batch(struct journal *journal, struct batch *batch) {
             profile_warn(journal->profile, "the file could not be written, so the later samples were dropped");
         }
         first_frame += entry->kind == ENTRY_SAMPLE ? entry->frame_count : 0;
-        free(entry->text);
     }
+}
+
+static void batch_deinit(struct batch *batch) {
     array_deinit(&batch->entries);
     array_deinit(&batch->frames);
+}
+
+/* The entries stay where they are, to be named in full later. */
+static void write_draft(struct journal *journal) {
+    CLEANUP(batch_deinit) struct batch batch = {0};
+    pthread_mutex_lock(&journal->lock);
+    array_for_each (entry, &journal->waiting.entries)
+        array_push(&batch.entries, *entry);
+    array_for_each (frame, &journal->waiting.frames)
+        array_push(&batch.frames, *frame);
+    pthread_mutex_unlock(&journal->lock);
+
+    CLEANUP_PROFILE struct profile *profile = profile_copy(journal->profile);
+    struct journal draft = {profile, journal->run, stack_namer_create(journal->catalog, profile, NAMING_QUICK),
+                            .destination = journal->destination};
+    apply_batch(&draft, &batch);
+    stack_namer_destroy(draft.namer);
+    profile_warn(profile, "the run's first seconds are written without source lines or the kernel's names");
+    destination_checkpoint(journal->destination, profile);
 }
 
 static void *work(void *argument) {
     struct journal *journal = argument;
     for (bool is_last = false; !is_last;) {
-        struct timespec deadline = timespec_of(monotonic_now() + NAMING_INTERVAL);
         pthread_mutex_lock(&journal->lock);
-        if (!journal->must_write && !journal->must_stop)
-            pthread_cond_clockwait(&journal->is_wanted, &journal->lock, CLOCK_MONOTONIC, &deadline);
+        while (!journal->must_name && !journal->must_draft && !journal->must_write && !journal->must_stop)
+            pthread_cond_wait(&journal->is_wanted, &journal->lock);
+        bool may_draft = !journal->must_name && !journal->must_write && !journal->must_stop;
+        if (may_draft && !journal->has_named && destination_can_rewrite(journal->destination)) {
+            journal->must_draft = false;
+            pthread_mutex_unlock(&journal->lock);
+            write_draft(journal);
+            continue;
+        }
         struct batch batch = journal->waiting;
-        bool must_write = journal->must_write;
+        bool must_write = journal->must_write || journal->must_draft;
         is_last = journal->must_stop;
         journal->waiting = (struct batch){0};
-        journal->must_write = false;
+        journal->must_name = journal->must_draft = journal->must_write = false;
         journal->is_writing = must_write;
         pthread_mutex_unlock(&journal->lock);
 
         apply_batch(journal, &batch);
+        journal->has_named |= batch.frames.count > 0;
+        array_for_each (entry, &batch.entries)
+            free(entry->text);
+        batch_deinit(&batch);
         if (must_write && !is_last)
             destination_spill(journal->destination, journal->profile);
         pthread_mutex_lock(&journal->lock);
@@ -156,8 +187,9 @@ struct error *journal_start(struct profile *profile, run_id run, struct catalog 
     CLEANUP_FREE struct journal *journal = must_malloc(sizeof *journal);
     *journal = (struct journal){profile,
                                 run,
-                                stack_namer_create(catalog, profile),
+                                stack_namer_create(catalog, profile, NAMING_FULL),
                                 destination,
+                                catalog,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .is_wanted = PTHREAD_COND_INITIALIZER,
                                 .has_written = PTHREAD_COND_INITIALIZER};
@@ -175,6 +207,14 @@ static void wake(struct journal *journal, bool *reason) {
     *reason = true;
     pthread_mutex_unlock(&journal->lock);
     pthread_cond_signal(&journal->is_wanted);
+}
+
+void journal_name(struct journal *journal) {
+    wake(journal, &journal->must_name);
+}
+
+void journal_draft(struct journal *journal) {
+    wake(journal, &journal->must_draft);
 }
 
 void journal_flush(struct journal *journal) {
@@ -238,9 +278,9 @@ bool journal_sample(struct journal *journal, pid_t pid, struct sample sample, co
     size_t count = stack->frames.count;
     sample.quality = stack->quality;
     pthread_mutex_lock(&journal->lock);
-    bool has_room =
-        batch->frames.count * sizeof *batch->frames.items + batch->entries.count * sizeof *batch->entries.items <
-        MOST_WAITING_BYTES;
+    size_t bytes =
+        batch->frames.count * sizeof *batch->frames.items + batch->entries.count * sizeof *batch->entries.items;
+    bool has_room = bytes < MOST_WAITING_BYTES;
     if (has_room) {
         array_reserve(&batch->frames, batch->frames.count + count);
         memcpy(batch->frames.items + batch->frames.count, stack->frames.items, count * sizeof *stack->frames.items);
@@ -249,5 +289,8 @@ bool journal_sample(struct journal *journal, pid_t pid, struct sample sample, co
                    (struct entry){ENTRY_SAMPLE, event, pid, .sample = sample, .cost = cost, .frame_count = count});
     }
     pthread_mutex_unlock(&journal->lock);
+    /* A JIT may soon give the same address to other code. */
+    if (bytes > NAME_PAST_BYTES || (count && stack->frames.items[0].object == CATALOG_ANONYMOUS))
+        journal_name(journal);
     return has_room;
 }

@@ -30,6 +30,12 @@ __attribute__((format(printf, 2, 3))) void journal_warn(struct journal *journal,
 bool journal_sample(struct journal *journal, pid_t pid, struct sample sample, const struct stack *stack, event_id event,
                     int64_t cost);
 
+/* Has the stacks so far named soon, which leaves less for the next flush and for the end. */
+void journal_name(struct journal *journal);
+
 /* Has everything so far written to the file soon, or before it returns. */
 void journal_flush(struct journal *journal);
 void journal_sync(struct journal *journal);
+
+/* Like a flush, but if nothing has been named yet, it writes quick names which a later flush replaces. */
+void journal_draft(struct journal *journal);

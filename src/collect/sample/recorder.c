@@ -1,6 +1,7 @@
 #include "collect/sample/recorder.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -18,11 +19,17 @@ enum {
     /* With many threads the looks get rarer, to stay under a twentieth of a processor. */
     LOOK_COST_FACTOR = 20,
     FLUSH_INTERVAL = 400 * MILLISECOND,
+    NAMING_INTERVAL = 50 * MILLISECOND,
     USAGE_INTERVAL = 40 * MILLISECOND,
 };
 
+/* The first naming costs about 0.1 s. A program that uses every processor pays that only once it is a small share. */
+static const int64_t postpone_naming_for = 10 * SECOND;
+
 struct schedule {
     int64_t last_look, next_look, next_flush, next_usage;
+    int64_t last_naming, cpu_at_last_naming;
+    int processors;
     int64_t look_cost; /* a running mean */
     unsigned short seed[3];
 };
@@ -40,7 +47,6 @@ static void settle_all(struct tasks *tasks, bool is_last) {
     }
     if (tasks->counter)
         call_counter_settle(tasks->counter, is_last);
-    journal_flush(tasks->journal);
 }
 
 static void observe_waits(struct recorder *recorder, struct schedule *schedule) {
@@ -76,6 +82,30 @@ static void look(struct recorder *recorder, struct schedule *schedule) {
     schedule->next_look = now + mean / 2 + nrand48(schedule->seed) % mean;
 }
 
+static void keep_journal(struct tasks *tasks, struct schedule *schedule) {
+    int64_t now = monotonic_now(), span = now - schedule->last_naming;
+    if (span < NAMING_INTERVAL)
+        return;
+    bool is_busy = tasks->cpu_used - schedule->cpu_at_last_naming > span * schedule->processors - span / 2;
+    schedule->last_naming = now;
+    schedule->cpu_at_last_naming = tasks->cpu_used;
+    if (now >= schedule->next_flush) {
+        settle_all(tasks, false);
+        if (is_busy && now - tasks->start < postpone_naming_for)
+            journal_draft(tasks->journal);
+        else
+            journal_flush(tasks->journal);
+        schedule->next_flush = now + FLUSH_INTERVAL;
+    } else if (!is_busy) {
+        journal_name(tasks->journal);
+    }
+}
+
+static int usable_processors(void) {
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : CPU_SETSIZE;
+}
+
 static void observe_usage(struct recorder *recorder) {
     array_for_each (thread, &recorder->tasks->threads)
         if (recorder->child && (*thread)->tid == (*thread)->process->pid &&
@@ -100,10 +130,12 @@ static void set_recording(struct recorder *recorder, struct schedule *schedule, 
     catch_up(recorder, schedule);
     if (is_recording && tasks->counter)
         call_counter_settle(tasks->counter, true);
-    if (is_recording)
+    if (is_recording) {
         waits_restart(tasks);
-    else
+    } else {
         settle_all(tasks, true);
+        journal_flush(tasks->journal);
+    }
     tasks->is_recording = is_recording;
 }
 
@@ -229,7 +261,11 @@ void recorder_run(struct recorder *recorder) {
     struct control_server *control = recorder->control;
     ask_for_prompt_wakeups();
     int64_t start = recorder->tasks->start;
-    struct schedule schedule = {start, start + MILLISECOND, start + FLUSH_INTERVAL / 4,
+    struct schedule schedule = {start,
+                                start + MILLISECOND,
+                                start + FLUSH_INTERVAL / 4,
+                                .last_naming = start,
+                                .processors = usable_processors(),
                                 .seed = {(unsigned short)start}};
     follow_window(recorder, &schedule);
     while (!is_over(recorder)) {
@@ -237,10 +273,7 @@ void recorder_run(struct recorder *recorder) {
             control_server_attend(control, obey, &(struct control_context){recorder, &schedule});
         if (!recorder->has_stopped && monotonic_now() >= schedule.next_look)
             look(recorder, &schedule);
-        if (monotonic_now() >= schedule.next_flush) {
-            settle_all(recorder->tasks, false);
-            schedule.next_flush = monotonic_now() + FLUSH_INTERVAL;
-        }
+        keep_journal(recorder->tasks, &schedule);
         if (monotonic_now() >= schedule.next_usage) {
             observe_usage(recorder);
             schedule.next_usage = monotonic_now() + USAGE_INTERVAL;

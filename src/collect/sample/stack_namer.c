@@ -1,11 +1,13 @@
 #include "collect/sample/stack_namer.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/map.h"
 #include "base/memory.h"
 #include "profile/builder.h"
 #include "resolve/kernel_symbols.h"
+#include "resolve/names.h"
 #include "resolve/perf_map.h"
 
 enum { RECENT_NODES = 1 << 16 };
@@ -26,6 +28,7 @@ struct generated_code {
 struct stack_namer {
     struct catalog *catalog;
     struct profile *profile;
+    enum naming naming;
     ARRAY(struct map) locations; /* by object, then by address */
     struct map kernel_locations;
     struct kernel_symbols *kernel_symbols; /* NULL until they are needed */
@@ -34,10 +37,11 @@ struct stack_namer {
     struct recent_node recent[RECENT_NODES];
 };
 
-struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile) {
+struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile, enum naming naming) {
     struct stack_namer *namer = must_calloc(1, sizeof *namer);
     namer->catalog = catalog;
     namer->profile = profile;
+    namer->naming = naming;
     return namer;
 }
 
@@ -92,16 +96,34 @@ static location_id locate_marker(struct profile *profile, enum marker marker) {
 }
 
 static location_id locate_in_kernel(struct stack_namer *namer, uint64_t address) {
-    if (!namer->kernel_symbols)
+    if (!namer->kernel_symbols && namer->naming == NAMING_FULL)
         namer->kernel_symbols = kernel_symbols_read("/proc/kallsyms");
     struct plain_symbol symbol = {.name = "[kernel]"};
-    kernel_symbols_find(namer->kernel_symbols, address, &symbol);
+    if (namer->kernel_symbols)
+        kernel_symbols_find(namer->kernel_symbols, address, &symbol);
     return locate_symbol(namer->profile, "[kernel]", symbol);
+}
+
+static location_id locate_by_symbol(struct stack_namer *namer, const struct binary *binary, struct stack_frame frame) {
+    const struct function_map *map = binary_functions(binary);
+    const struct code_range *range = function_map_find(map, frame.address);
+    uint32_t index = range ? range->function : FUNCTION_OUTSIDE_CODE;
+    const struct code_function *code = &map->functions.items[index];
+    const char *symbol = function_map_symbol(map, index);
+    CLEANUP_FREE char *name = *symbol ? source_name(symbol, (struct name_hints){0})
+                                      : must_asprintf("%s+%#" PRIx64, basename(binary_path(binary)), code->entry);
+    struct function function = {code->entry, code->size, profile_string(namer->profile, name),
+                                profile_string(namer->profile, symbol),
+                                .object = stack_namer_object(namer, frame.object)};
+    return profile_intern_location(namer->profile, (struct location){frame.address, .function = profile_intern_function(
+                                                                                        namer->profile, function)});
 }
 
 static location_id locate_in_object(struct stack_namer *namer, struct stack_frame frame) {
     struct binary *binary = catalog_binary(namer->catalog, frame.object);
     location_id location = 0;
+    if (binary && namer->naming == NAMING_QUICK)
+        return locate_by_symbol(namer, binary, frame);
     if (binary) {
         binary_locate(binary, namer->profile, &frame.address, 1, &location);
         return location;

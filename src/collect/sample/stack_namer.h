@@ -6,8 +6,11 @@
 #include "collect/catalog.h"
 #include "collect/sample/stack.h"
 
+/* Quick names read neither debug info nor the kernel's symbols, and leave the binaries free for another profile. */
+enum naming { NAMING_FULL, NAMING_QUICK };
+
 struct stack_namer;
-struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile);
+struct stack_namer *stack_namer_create(struct catalog *catalog, struct profile *profile, enum naming naming);
 void stack_namer_destroy(struct stack_namer *namer);
 
 /* The pid finds the perf map file that names a process's generated code. */
