@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analyse/job.h"
+#include "analyse/mpi_calls.h"
 #include "base/memory.h"
 #include "present/diff_view.h"
 #include "present/json.h"
@@ -40,6 +42,30 @@ static json_t *waits_value(const struct profile *profile, const struct waits *wa
     return array;
 }
 
+static json_t *rank_warnings_value(const struct profile *profile) {
+    CLEANUP_JOB struct job job;
+    job_init(&job, profile);
+    json_t *array = allocated(json_array());
+    if (job.missing)
+        append_value(array, text_value(job.missing));
+    if (job.mixed)
+        append_value(array, text_value(job.mixed));
+    return array;
+}
+
+static json_t *mpi_calls_value(const struct profile *profile) {
+    CLEANUP_MPI_CALLS struct mpi_calls calls;
+    mpi_calls_init(&calls, profile);
+    json_t *array = allocated(json_array());
+    array_for_each (name, &calls.names.entries)
+        append_value(array, OBJECT_VALUE({"name", text_value(name->bytes)}, {"functions", json_array()}));
+    for (function_id id = 0; id < profile->functions.count; id++)
+        if (calls.of_function[id])
+            append_value(json_object_get(json_array_get(array, calls.of_function[id] - 1), "functions"),
+                         json_integer(id));
+    return array;
+}
+
 static json_t *profile_facts(const struct titled_profile *side) {
     const struct profile *profile = side->profile;
     CLEANUP_REPORT struct report report;
@@ -49,7 +75,8 @@ static json_t *profile_facts(const struct titled_profile *side) {
     return OBJECT_VALUE({"title", text_value(side->title)}, {"baseTitle", json_null()},
                         {"warnings", texts_value(report.warnings.items, report.warnings.count)},
                         {"sampling", sampling_facts(&report)}, {"waits", waits_value(profile, &waits)},
-                        {"mostlyWaited", json_boolean(mostly_waited(&waits))}, {"comparisonWarnings", json_array()});
+                        {"mostlyWaited", json_boolean(mostly_waited(&waits))}, {"comparisonWarnings", json_array()},
+                        {"rankWarnings", rank_warnings_value(profile)}, {"mpiCalls", mpi_calls_value(profile)});
 }
 
 /* By leader; NULL for a group with no cost in the compared event. The caller frees it. */

@@ -7,13 +7,11 @@
 
 static void analyse(struct ranks *ranks, struct report *report) {
     ranks_init(ranks, report->profile, report->event);
-    CLEANUP_FREE char *missing = report->filters ? NULL : ranks_describe_missing(ranks);
-    if (missing)
-        array_push(&report->warnings, must_asprintf("these ranks are missing, and in no figure: %s", missing));
-    if (ranks->has_repeats)
-        array_push(&report->warnings,
-                   must_strdup("the files are of more than one run, so each rank's costs are summed over them"));
-    if (!ranks->numbers.count)
+    if (ranks->job.missing && !report->filters)
+        array_push(&report->warnings, TAKE(ranks->job.missing));
+    if (ranks->job.mixed)
+        array_push(&report->warnings, TAKE(ranks->job.mixed));
+    if (!ranks->job.ranks.count)
         array_push(
             &report->warnings,
             must_strdup("no process has a rank: run 'mpirun -n N tacho record COMMAND', and name all its files"));
@@ -22,7 +20,7 @@ static void analyse(struct ranks *ranks, struct report *report) {
 static struct text_row spread_row(const struct report *report, const struct ranks *ranks, const struct spread *spread,
                                   const char *name) {
     const struct profile *profile = report->profile;
-    int64_t count = (int64_t)ranks->numbers.count;
+    int64_t count = (int64_t)ranks->job.ranks.count;
     return (struct text_row){
         .cells = {format_cost(profile, report->event, spread->least),
                   format_cost(profile, report->event, (spread->sum + count / 2) / count),
@@ -49,7 +47,7 @@ static void print_spreads(const struct report *report, const struct ranks *ranks
         if ((!is_of_mpi && !report_shows(report, spread->id)) || !admit_row(report, &count, spread->sum))
             continue;
         struct text_row row = spread_row(report, ranks, spread,
-                                         is_of_mpi ? interner_text(&ranks->mpi_names, spread->id)
+                                         is_of_mpi ? interner_text(&ranks->mpi.names, spread->id)
                                                    : function_name(report->profile, spread->id));
         row.suffix = is_of_mpi ? NULL : must_strdup(label_qualifier(&report->labels, spread->id));
         text_table_add(&table, row);
@@ -61,7 +59,7 @@ static void print_spreads(const struct report *report, const struct ranks *ranks
 void print_ranks_text(struct report *report, const struct terminal *terminal) {
     CLEANUP(ranks_deinit) struct ranks ranks;
     analyse(&ranks, report);
-    if (!print_header(report, terminal) || !ranks.numbers.count)
+    if (!print_header(report, terminal) || !ranks.job.ranks.count)
         return;
     print_spreads(report, &ranks, false, terminal);
     if (ranks.mpi_calls.count) {
@@ -75,7 +73,7 @@ static json_t *spread_value(const struct report *report, const struct ranks *ran
     double scale = report->profile->events.items[report->event].scale;
     return OBJECT_VALUE({"name", text_value(name)}, {"id", id},
                         {"min", scale == 1 ? json_integer(spread->least) : json_real((double)spread->least / scale)},
-                        {"mean", json_real((double)spread->sum / (double)ranks->numbers.count / scale)},
+                        {"mean", json_real((double)spread->sum / (double)ranks->job.ranks.count / scale)},
                         {"max", scale == 1 ? json_integer(spread->most) : json_real((double)spread->most / scale)},
                         {"max_rank", json_integer(spread->slowest_rank)});
 }
@@ -84,10 +82,10 @@ void print_ranks_json(struct report *report, FILE *stream) {
     CLEANUP(ranks_deinit) struct ranks ranks;
     analyse(&ranks, report);
     struct document document = document_open(report, stream);
-    document_member(&document, "rank_count", json_integer((json_int_t)ranks.numbers.count));
+    document_member(&document, "rank_count", json_integer((json_int_t)ranks.job.ranks.count));
     json_t *calls = json_array();
     array_for_each (spread, &ranks.mpi_calls)
-        append_value(calls, spread_value(report, &ranks, spread, interner_text(&ranks.mpi_names, spread->id), NULL));
+        append_value(calls, spread_value(report, &ranks, spread, interner_text(&ranks.mpi.names, spread->id), NULL));
     document_member(&document, "mpi_calls", calls);
     array_for_each (spread, &ranks.functions)
         if (report_shows(report, spread->id))

@@ -1,5 +1,6 @@
 // What `tacho view` has put in the page. Each piece is inflated when it is first asked for.
 import type { Profile } from "./model/profile";
+import type { MpiCall } from "./model/ranks";
 
 export type ProfileName = "main" | "main-inlines" | "base" | "base-inlines";
 
@@ -51,6 +52,8 @@ export interface Facts {
   /** No thread can have been running for most of the time. */
   mostlyWaited: boolean;
   comparisonWarnings: string[];
+  rankWarnings: string[];
+  mpiCalls: MpiCall[];
 
   // The rest is only in a comparison. A function and the compiler's clones of it are one group, named by its leader.
 

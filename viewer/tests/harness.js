@@ -76,6 +76,23 @@ export async function open(path, fragment = "", options = {}) {
   return page;
 }
 
+/** The rows in view. A cost is its exact number, and any other cell its text. */
+export function rowsIn(page, name) {
+  return page
+    .getByRole("grid", { name, exact: true })
+    .getByRole("row")
+    .evaluateAll((rows) =>
+      rows.map((row) =>
+        Object.fromEntries(
+          Array.from(row.children, (cell) => {
+            const cost = cell.querySelector("[data-cost]");
+            return [cell.dataset.column, cost ? Number(cost.dataset.cost) : cell.textContent];
+          }),
+        ),
+      ),
+    );
+}
+
 afterEach(() => assert.deepEqual(problems.splice(0), []));
 
 after(async () => {

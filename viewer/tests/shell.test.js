@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { collect, compile, open, report, tacho, view, write } from "./harness.js";
+import { collect, compile, open, report, rowsIn, tacho, view, write } from "./harness.js";
 
 const SOURCE = `#include <pthread.h>
 #include <stdlib.h>
@@ -39,22 +39,6 @@ const rowOf = (page, list, name) =>
 const named = (rows, name) => rows.find((row) => row.name === name);
 const waitForSelection = (page, name) => page.locator(".selection h2").getByText(name, { exact: true }).waitFor();
 const numberIn = (text) => Number(text.replaceAll(",", ""));
-
-/** The rows in view. A cost is its exact number, and any other cell its text. */
-function rowsIn(page, name) {
-  return grid(page, name)
-    .getByRole("row")
-    .evaluateAll((rows) =>
-      rows.map((row) =>
-        Object.fromEntries(
-          Array.from(row.children, (cell) => {
-            const cost = cell.querySelector("[data-cost]");
-            return [cell.dataset.column, cost ? Number(cost.dataset.cost) : cell.textContent];
-          }),
-        ),
-      ),
-    );
-}
 
 function linesIn(page, card) {
   return page

@@ -5,6 +5,7 @@ import { memo } from "../model/memo";
 import type { Profile } from "../model/profile";
 import { NO_FILTER, Scope } from "../model/scope";
 import { filters, profile } from "../state";
+import { chooseRank } from "./actions";
 
 /** Only threads and parts that have facts are worth choosing. */
 const usedIn = memo(({ samples, selves, threads, parts }: Profile) => {
@@ -26,9 +27,8 @@ function Filter({ name, all, ids, labelOf }: Props): JSX.Element | null {
   const chosen = filters[name].value;
   if (ids.length < 2 && chosen === null) return null;
   const choose = (text: string): void => {
-    if (name === "process" || name === "rank") filters.thread.go(null);
-    if (name === "rank") filters.process.go(null);
-    filters[name].go(text ? Number(text) : null);
+    if (name === "process") filters.thread.go(null);
+    (name === "rank" ? chooseRank : filters[name].go)(text ? Number(text) : null);
   };
   return (
     <select

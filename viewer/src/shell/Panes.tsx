@@ -8,6 +8,7 @@ import { Comparison } from "../panes/Comparison";
 import { Flame } from "../panes/Flame";
 import { MachineCode } from "../panes/MachineCode";
 import { Overview } from "../panes/Overview";
+import { Ranks } from "../panes/Ranks";
 import { Source } from "../panes/Source";
 import { Timeline } from "../panes/Timeline";
 import { Treemap } from "../panes/Treemap";
@@ -31,6 +32,7 @@ const TABS: Tab[] = [
   { key: "tree", title: "Tree", Pane: CallTree },
   { key: "timeline", title: "Timeline", Pane: Timeline },
   { key: "compare", title: "Compare", Pane: Comparison },
+  { key: "ranks", title: "Ranks", Pane: Ranks },
 ];
 
 const openTab = computed(
@@ -57,7 +59,7 @@ export function Tabs(): JSX.Element {
         <button
           key={tab.key}
           role="tab"
-          title={`Key: ${(index + 1) % 10}`}
+          title={index < 10 ? `Key: ${(index + 1) % 10}` : undefined}
           aria-selected={tab === openTab.value}
           tabIndex={tab === openTab.value ? 0 : -1}
           onClick={() => pane.go(tab.key)}

@@ -2,7 +2,7 @@
 import { signal } from "@preact/signals";
 import { canGoBack, canGoForward } from "../address";
 import { hasPiece } from "../page";
-import { eventName, events, measure, secondEventName, showsInlines } from "../state";
+import { eventName, events, filters, measure, secondEventName, showsInlines } from "../state";
 
 export const showsHelp = signal(false);
 
@@ -22,6 +22,13 @@ export function chooseEvent(name: string): void {
 export function chooseNextEvent(): void {
   const all = events.value;
   chooseEvent(all[(all.indexOf(measure.value.event) + 1) % all.length].name);
+}
+
+/** A process or a thread that was chosen belongs to another rank. */
+export function chooseRank(rank: number | null): void {
+  filters.thread.go(null);
+  filters.process.go(null);
+  filters.rank.go(rank);
 }
 
 export function toggleInlines(): void {
