@@ -115,6 +115,9 @@ def test_whole_job_stops_and_continues():
     with subprocess.Popen(command, text=True, preexec_fn=os.setpgrp, **pipes) as job:
         pids = job.pid, int(job.stdout.readline())
         try:
+            # A shell that is still in vfork cannot stop, even natively, if its child stops before the exec.
+            print("running", file=job.stdin, flush=True)
+            assert job.stdout.readline() == "running\n"
             os.killpg(job.pid, signal.SIGTSTP)
             wait_until(lambda: all(process_status(pid)["State"].startswith("T") for pid in pids))
         finally:
