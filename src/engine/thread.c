@@ -165,6 +165,10 @@ void thread_finish(struct thread *thread) {
     thread->exec_scratch = NULL;
 }
 
+void thread_abandon(struct thread *thread) {
+    thread->has_reusable_counters = false;
+}
+
 void thread_survive_fork(struct thread *thread, int counter_file) {
     image_process = *thread->process;
     image_process.is_traced = false;

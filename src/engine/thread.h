@@ -115,5 +115,9 @@ void thread_interrupt_others(const struct thread *thread);
 /* Closes the open calls of a thread that will run no more, so that another may take its place. */
 void thread_finish(struct thread *thread);
 
+/* The same for one that was killed outside a system call. Its running total died in a register, so its calls stay open
+ * for the supervisor to settle, and the next thread gets other counters. */
+void thread_abandon(struct thread *thread);
+
 /* In a forked child: forgets the other threads, and counts from zero in the given file, or privately if that is -1. */
 void thread_survive_fork(struct thread *thread, int counter_file);

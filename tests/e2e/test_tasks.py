@@ -43,9 +43,17 @@ def test_memory_stays_flat_over_short_threads(tasks):
 
 
 def test_vfork_child_killed_inside_the_engine(tasks):
-    profile = count(tasks, "killed_vfork_children")
+    profile = count(tasks, "killed_while_mapping")
     assert profile.self_cost("spin") == spin_cost(1000)
     assert any("a child was killed while the engine worked" in warning for warning in profile.warnings)
+
+
+def test_vfork_child_killed_in_its_own_code(tasks):
+    profile = count(tasks, "killed_while_computing")
+    assert profile.edge("until_killed", "compute")[1] == profile.self_cost("compute") > 0
+    assert profile.inclusive("until_killed") > profile.self_cost("compute") + profile.self_cost("until_killed")
+    [warning] = profile.warnings
+    assert warning.startswith("80 threads were killed at an unknown instruction")
 
 
 def test_priority_inversion_does_not_hang(tasks):

@@ -123,35 +123,56 @@ static void short_threads(void) {
 
 /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork): vfork is the subject. */
 static volatile pid_t victim;
+static volatile long laps;
+static int own_file;
+static void *place;
 
+/* From its third lap on, a child runs only code that has been translated and linked. */
 static void *kill_victims(void *unused) {
     for (;; usleep(300))
-        if (victim)
+        if (victim && laps > 2)
             kill(__atomic_exchange_n(&victim, 0, __ATOMIC_RELAXED), SIGKILL);
     return unused;
 }
 
-/* Mapping code takes the engine's lock, and a request to tacho. */
-static void map_until_killed(void *place, int file) {
-    for (int maps = 0;; maps++) {
-        CHECK(mmap(place, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, file, 0) == place);
-        if (maps == 2)
-            victim = getpid();
-    }
+KEEP static void until_killed(void (*lap)(void)) {
+    laps = 0;
+    victim = getpid();
+    for (;; laps++)
+        lap();
 }
 
-static void killed_vfork_children(void) {
+static void kill_vfork_children(int count, void (*lap)(void)) {
     pthread_t killer;
-    int file = open("/proc/self/exe", O_RDONLY);
-    void *place = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(pthread_create(&killer, NULL, kill_victims, NULL) == 0);
-    for (volatile int round = 0; round < 30; round++) {
+    for (volatile int round = 0; round < count; round++) {
         pid_t child = vfork();
         if (child == 0)
-            map_until_killed(place, file);
+            until_killed(lap);
         CHECK(ending_of(child) == -SIGKILL);
     }
     exec_work("/proc/self/exe");
+}
+
+/* It takes the engine's lock, and a request to tacho. */
+KEEP static void map_code(void) {
+    CHECK(mmap(place, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, own_file, 0) == place);
+}
+
+static void killed_while_mapping(void) {
+    own_file = open("/proc/self/exe", O_RDONLY);
+    place = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    kill_vfork_children(30, map_code);
+}
+
+KEEP static void compute(void) {
+    for (int i = 0; i < 100; i++)
+        NO_TAIL_CALL();
+}
+
+/* Enough of them that the later ones would share counters. */
+static void killed_while_computing(void) {
+    kill_vfork_children(80, compute);
 }
 /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
 
@@ -216,5 +237,5 @@ static void outlive(void) {
 
 SCENARIO_MAIN(SCENARIO(work), SCENARIO(by_clone3), SCENARIO(exec_from_a_thread), SCENARIO(deleted_executable),
               SCENARIO(parents_executable), SCENARIO(high_descriptors), SCENARIO(current_processor),
-              SCENARIO(thousand_threads), SCENARIO(short_threads), SCENARIO(killed_vfork_children),
+              SCENARIO(thousand_threads), SCENARIO(short_threads), SCENARIO(killed_while_mapping), SCENARIO(killed_while_computing),
               SCENARIO(priority_inversion), SCENARIO(outlive))

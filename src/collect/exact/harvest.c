@@ -53,7 +53,8 @@ static thread_id add_thread(struct ledger *ledger, process_id process, const str
 static void check_thread(struct harvest *harvest, const struct image *image, const struct thread_account *thread) {
     const struct engine_thread_header *header = &thread->header;
     if (!header->is_settled) {
-        harvest->killed_threads += !image->log->shared->has_ended;
+        /* A vfork child's end is not the image's. */
+        harvest->killed_threads += !image->log->shared->has_ended || header->pid != image->log->shared->pid;
         return;
     }
     struct profile *profile = harvest->ledger.profile;

@@ -92,7 +92,10 @@ static long start_sharing_task(struct thread *parent, struct task_request *reque
     long result = clone_into_engine(request->number, request->arguments, child);
     if (result < 0 || (request->flags & CLONE_VFORK)) {
         __atomic_sub_fetch(&thread_count, 1, __ATOMIC_RELAXED);
-        thread_finish(child);
+        if (result < 0 || thread_header(child)->is_settled)
+            thread_finish(child);
+        else
+            thread_abandon(child);
         __atomic_store_n(&child->is_free, true, __ATOMIC_RELEASE);
     }
     return result;
