@@ -6,6 +6,7 @@ import itertools
 import os
 import select
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -32,16 +33,36 @@ in_every_mode = in_modes(*MODES)
 with_each_sampler = in_modes("unprivileged", "perf-refused")
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT_SECONDS / 4
+def wait_until(condition, seconds=TIMEOUT_SECONDS / 2):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
 
 
+def wait_until_written(path, condition):
+    """For a recording that is still going on. It is written well before the ten seconds that naming may be put off."""
+
+    def is_written():
+        with contextlib.suppress(AssertionError):  # it may be in the middle of a write
+            return condition(Recording(path))
+        return False
+
+    wait_until(is_written, seconds=7)
+
+
 def process_status(pid):
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def stop(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: process_status(pid)["State"][0] in "Tt")
+
+
+def wait_until_asleep(pid):
+    wait_until(lambda: process_status(pid)["State"][0] == "S")
 
 
 class Stage(Builder):

@@ -4,13 +4,14 @@ import contextlib
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from commands import TACHO, TIMEOUT_SECONDS, run, started, tacho
 from profiles import Profile
-from recorders import AS_NOBODY, IS_ROOT, wait_until
+from recorders import AS_NOBODY, IS_ROOT, wait_until, wait_until_asleep
 from test_regions import OUTPUT, figures, spins
 
 
@@ -21,6 +22,8 @@ class Obedient:
     def spin(self, rounds):
         print(rounds, file=self.job.stdin, flush=True)
         self.pid = int(self.job.stdout.readline())
+        # It goes on for a moment after its answer, which would blur a reading.
+        wait_until_asleep(self.pid)
 
     def control(self, *words):
         return tacho("control", self.job.pid, *words).stdout
@@ -110,5 +113,6 @@ def test_a_kill_at_any_write_leaves_a_whole_profile(build, steering, step):
         program.control("dump")
         wait_until(lambda: Path("rewritten").exists())
         program.spin(10)
-        program.control("dump")
+        # tacho may die before it has answered.
+        subprocess.run([TACHO, "control", str(program.job.pid), "dump"], capture_output=True, timeout=TIMEOUT_SECONDS)
     assert figures("spin") in (spins(1), spins(1, 10))

@@ -3,13 +3,12 @@
 import os
 import re
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from commands import tacho
-from recorders import finish, in_every_mode, in_modes, with_each_sampler
+from recorders import finish, in_every_mode, in_modes, wait_until_written, with_each_sampler
 from recordings import NANOSECONDS, Recording, about
 
 FLAGS = "-q", "--calls"
@@ -96,10 +95,13 @@ def test_counts_follow_pauses(recorder):
 @with_each_sampler
 @pytest.mark.parametrize("with_tacho", [False, True])
 def test_kill_keeps_times_and_counts(recorder, with_tacho):
+    def is_whole(recording):
+        return calls(recording, "first") == 2 and recording.cpu("first") == about(seconds)
+
     with recorder.steering("--calls") as program:
         seconds = program.do("first") + program.do("first")
         if with_tacho:
-            time.sleep(2)
+            wait_until_written(recorder.path, is_whole)
             os.killpg(program.job.pid, signal.SIGKILL)
         else:
             os.kill(int(program.pid), signal.SIGKILL)

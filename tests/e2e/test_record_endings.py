@@ -2,13 +2,12 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from commands import run, started, write_executable
-from recorders import IS_ROOT, finish, in_modes, process_status, wait_until, with_each_sampler
+from recorders import IS_ROOT, finish, in_modes, process_status, wait_until, wait_until_written, with_each_sampler
 from recordings import Recording, about
 
 ENDINGS = {
@@ -39,13 +38,16 @@ def test_ending(recorder, ending):
 def test_tacho_killed_too(recorder):
     with recorder.steering() as program:
         seconds = program.do("first")
-        # A second may be lost; the rest is for a busy machine.
-        time.sleep(1.4)
+        wait_until_written(recorder.path, lambda recording: recording.cpu("first") == about(seconds))
         os.killpg(program.job.pid, signal.SIGKILL)
         finish(program.job, -signal.SIGKILL)
     recording = Recording(recorder.path)
     assert recording.cpu("first") == about(seconds)
     assert recording.warnings
+
+
+def is_named(recording):
+    return "without source lines" not in recording.warnings
 
 
 @with_each_sampler
@@ -61,21 +63,22 @@ def test_program_that_leaves_no_processor_for_naming(recorder, stage, ending):
         else:
             if ending != "killed":
                 os.kill(pid, signal.SIGSTOP)
-                time.sleep(1.4)
+                wait_until_written("busy.tacho", lambda recording: recording.cpu("heavy") and is_named(recording))
             os.killpg(job.pid, signal.SIGKILL)
         job.communicate(timeout=30)
     recording = Recording("busy.tacho")
     assert recording.cpu("heavy") == about(seconds)
     if ending != "killed":
-        assert "without source lines" not in recording.warnings
+        assert is_named(recording)
         assert recording.rows_named("heavy")[0]["file"].endswith("busy.c")
 
 
 @with_each_sampler
 def test_daemon_is_named_and_unharmed(recorder, stage):
-    script = 'exec 3<&0; setsid "$0" <&3 2>/dev/null & sleep 0.2'
+    script = 'exec 3<&0; setsid "$0" <&3 2>/dev/null & until [ -e started ]; do sleep 0.01; done'
     with started(*recorder.command, "record", "-q", "sh", "-c", script, stage.threaded("steered.c")) as job:
         pid = int(float(job.stdout.readline().split()[1]))
+        Path("started").touch()
         assert job.wait(timeout=30) == 0
         assert process_status(pid)["TracerPid"] == "0"
         stdout, stderr = job.communicate("first\nthird\n", timeout=30)

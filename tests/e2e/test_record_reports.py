@@ -75,7 +75,9 @@ def test_views_agree(recorder, stage):
 
 def test_quiet_run_prints_nothing(recorder):
     recorder.need_perf()
-    assert recorder.scenario("busy.c", "signal_frame").process.stderr == ""
+    lines = recorder.scenario("busy.c", "signal_frame").process.stderr.splitlines()
+    # A busy machine is a true cause for a warning.
+    assert [line for line in lines if "tacho was held up" not in line] == []
 
 
 def findings(text):

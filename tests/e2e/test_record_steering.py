@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from commands import run, tacho
-from recorders import AS_NOBODY, IS_ROOT, finish, in_every_mode, process_status, with_each_sampler
+from recorders import AS_NOBODY, IS_ROOT, finish, in_every_mode, process_status, wait_until, with_each_sampler
 from recordings import Recording, about
 
 
@@ -77,20 +77,26 @@ def test_target_survives_a_killed_tacho(recorder):
 
 @with_each_sampler
 def test_delay_and_duration(recorder):
+    def state():
+        return recorder.control(program.pid, "status").split(",")[0]
+
+    start = time.monotonic()
     with recorder.steering("--delay", 0.8, "--duration", 0.8) as program:
-        start = time.monotonic()
         program.do("first")
-        early = time.monotonic() - start
-        time.sleep(max(0, 0.9 - early))
+        after_first = state()
+        wait_until(lambda: state() != "delayed")
+        assert time.monotonic() - start > 0.8
         second = program.do("second")
-        middle = time.monotonic() - start
-        time.sleep(max(0, 1.8 - middle))
+        after_second = state()
+        wait_until(lambda: state() == "finished")
+        assert time.monotonic() - start > 1.6
         program.do("third")
         finish(program.job)
-    if early > 0.6 or middle > 1.45:
+    if (after_first, after_second) != ("delayed", "recording"):
         pytest.skip("the machine was too busy for the program to keep its schedule")
     recording = Recording(recorder.path)
     assert [recording.cpu(name) for name in ("first", "second", "third")] == [0, about(second), 0]
+    assert recording.flat["totals"]["wall"] / 1e9 == about(0.8)
 
 
 @with_each_sampler

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from commands import run
-from recorders import finish, in_every_mode, in_modes, process_status, wait_until, with_each_sampler
+from recorders import finish, in_every_mode, in_modes, stop, wait_until_asleep, with_each_sampler
 from recordings import Recording, about
 
 TIMER_SIGNAL = 33
@@ -58,8 +58,7 @@ def test_signals_behave_natively(recorder, scenario):
 @with_each_sampler
 def test_stopped_program_stays_stopped(recorder):
     with recorder.steering() as program:
-        os.kill(program.pid, signal.SIGSTOP)
-        wait_until(lambda: process_status(program.pid)["State"][0] in "Tt")
+        stop(program.pid)
         program.send("exit")
         time.sleep(0.2)
         assert program.job.poll() is None
@@ -71,10 +70,10 @@ def test_stopped_program_stays_stopped(recorder):
 def test_waits_are_kept_and_doubted_when_tacho_is_held_up(recorder):
     recorder.need_perf()
     with recorder.steering() as program:
-        program.send("first")
-        time.sleep(0.05)
-        os.kill(program.job.pid, signal.SIGSTOP)
-        program.answer()
+        program.do("first")
+        stop(program.job.pid)
+        program.do("first")
+        wait_until_asleep(program.pid)
         time.sleep(0.4)
         program.send("second")
         time.sleep(0.02)

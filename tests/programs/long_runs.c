@@ -89,11 +89,21 @@ static void calls_to_nowhere(void) {
             nowhere();
 }
 
+static int receipts[2];
+
+static void acknowledge(int number) {
+    note_signal(number);
+    if (write(receipts[1], "", 1) != 1)
+        _exit(1);
+}
+
+/* Two signals that are pending together are one. The pause gives a copy the time to arrive. */
 static void signals_to_the_group(void) {
-    CHECK(signal(SIGUSR1, note_signal) != SIG_ERR);
+    CHECK(pipe(receipts) == 0 && signal(SIGUSR1, acknowledge) != SIG_ERR);
     if (fork() == 0) {
+        CHECK(signal(SIGUSR1, note_signal) != SIG_ERR);
         for (int i = 0; i < 3; i++) {
-            kill(0, SIGUSR1);
+            CHECK(kill(0, SIGUSR1) == 0 && read(receipts[0], &(char){0}, 1) == 1);
             usleep(100000);
         }
         _exit(0);

@@ -143,9 +143,12 @@ KEEP void failing_exec(void) {
 
 /* The child outlives the command. Once the FIFO "channel" has a reader, it runs new code and reports there. */
 KEEP void leave_daemon(void) {
+    int attached[2];
     spin(1000);
+    CHECK(pipe(attached) == 0);
     pid_t pid = fork();
     if (pid != 0) {
+        CHECK(close(attached[1]) == 0 && read(attached[0], &(char){0}, 1) == 0);
         printf("%d\n", pid);
         return;
     }

@@ -237,5 +237,5 @@ static void outlive(void) {
 
 SCENARIO_MAIN(SCENARIO(work), SCENARIO(by_clone3), SCENARIO(exec_from_a_thread), SCENARIO(deleted_executable),
               SCENARIO(parents_executable), SCENARIO(high_descriptors), SCENARIO(current_processor),
-              SCENARIO(thousand_threads), SCENARIO(short_threads), SCENARIO(killed_while_mapping), SCENARIO(killed_while_computing),
-              SCENARIO(priority_inversion), SCENARIO(outlive))
+              SCENARIO(thousand_threads), SCENARIO(short_threads), SCENARIO(killed_while_mapping),
+              SCENARIO(killed_while_computing), SCENARIO(priority_inversion), SCENARIO(outlive))
