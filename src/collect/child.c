@@ -120,7 +120,7 @@ void child_release(struct child *child) {
         kill(child->pid, SIGKILL);
 }
 
-static bool is_for_child(const struct child *child, const struct signalfd_siginfo *signal) {
+static bool is_for_child(struct child *child, const struct signalfd_siginfo *signal) {
     int number = (int)signal->ssi_signo;
     if (number == SIGCHLD || signal->ssi_pid == (uint32_t)getpid() || number == SIGXCPU)
         return false;

@@ -17,17 +17,20 @@ static void disguise(void) {
         memset(program_invocation_name, 0, (size_t)(*environ - program_invocation_name));
 }
 
+struct question {
+    int signal, patience;
+};
+
 static _Noreturn void testify(int socket) {
-    /* Batch schedulers signal a job's processes one by one. */
-    const struct timespec patience = timespec_of(20 * MILLISECOND);
     disguise();
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    for (int signal; read(STDIN_FILENO, &signal, sizeof signal) == sizeof signal;) {
+    for (struct question question; read(STDIN_FILENO, &question, sizeof question) == sizeof question;) {
+        struct timespec patience = timespec_of(question.patience);
         sigset_t only;
         sigemptyset(&only);
-        sigaddset(&only, signal);
-        bool saw = sigtimedwait(&only, NULL, &patience) == signal;
+        sigaddset(&only, question.signal);
+        bool saw = sigtimedwait(&only, NULL, &patience) == question.signal;
         send(STDIN_FILENO, &saw, sizeof saw, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
@@ -38,7 +41,7 @@ void witness_init(struct witness *witness) {
     *witness = (struct witness){.socket = -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0)
         return;
-    *witness = (struct witness){fork(), pair[0]};
+    *witness = (struct witness){fork(), .socket = pair[0]};
     if (witness->pid == 0)
         testify(pair[1]);
     close(pair[1]);
@@ -52,12 +55,29 @@ void witness_deinit(struct witness *witness) {
     }
 }
 
-bool witness_saw(const struct witness *witness, int signal) {
+static bool ask(const struct witness *witness, struct question question) {
     bool saw = false;
-    if (send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) != sizeof signal)
+    if (send(witness->socket, &question, sizeof question, MSG_NOSIGNAL) != sizeof question)
         return false;
     /* It may have been stopped with the group, and tacho continued alone. */
     if (waitpid(witness->pid, NULL, WNOHANG | WUNTRACED) == witness->pid)
         kill(witness->pid, SIGCONT);
     return read(witness->socket, &saw, sizeof saw) == sizeof saw && saw;
+}
+
+bool witness_saw(struct witness *witness, int signal) {
+    /* Batch schedulers signal a job's processes one by one. */
+    enum { PATIENCE = 20 * MILLISECOND };
+    bool is_merged = sigismember(&witness->merged, signal);
+    bool saw = ask(witness, (struct question){signal, is_merged ? 0 : PATIENCE});
+    /* A signal reaches a group's members one by one. This changes nothing, but waits for that to be over. */
+    setpgid(0, getpgrp());
+    sigset_t pending;
+    sigpending(&pending);
+    /* Real-time signals queue, and so are never merged. */
+    if (saw && signal < SIGRTMIN && sigismember(&pending, signal))
+        sigaddset(&witness->merged, signal);
+    else
+        sigdelset(&witness->merged, signal);
+    return saw || is_merged;
 }

@@ -10,7 +10,7 @@ import pytest
 from commands import TACHO, TIMEOUT_SECONDS, started
 from profiles import Profile, count, count_only
 from programs import spin_cost
-from recorders import process_status, wait_until
+from recorders import process_status, stop, wait_until, wait_until_asleep
 
 
 @pytest.fixture
@@ -106,6 +106,31 @@ def test_signal_sent_to_tacho_reaches_the_program(signals, send, number, scenari
         send(child.pid, number)
         assert child.wait(TIMEOUT_SECONDS) == status
     assert Profile(Path("run.tacho")).self_cost("spin") == spin_cost(1000)
+
+
+def test_a_burst_of_signals_to_the_group_is_not_passed_on(signals):
+    with started(TACHO, "count", "-q", "-o", "run.tacho", signals, "note_senders") as job:
+        assert job.stdout.readline() == "ready\n"
+        for gap in range(2000):
+            os.killpg(job.pid, signal.SIGUSR1)
+            sum(range(gap))
+        os.kill(job.pid, signal.SIGUSR2)
+        assert job.communicate(timeout=TIMEOUT_SECONDS)[0] == "0 from the parent\n"
+
+
+@pytest.mark.parametrize("way", ["fork", "vfork"])
+def test_no_child_is_born_after_the_job_is_ended(signals, way):
+    with started(TACHO, "count", "-q", "-o", "run.tacho", signals, f"{way}_when_told") as job:
+        pid = int(job.stdout.readline())
+        stop(job.pid)
+        print(file=job.stdin, flush=True)
+        # It waits for tacho to prepare for the child.
+        wait_until_asleep(pid)
+        os.killpg(job.pid, signal.SIGTERM)
+        os.kill(job.pid, signal.SIGCONT)
+        assert job.communicate(timeout=TIMEOUT_SECONDS)[0] == ""
+    assert job.returncode == -signal.SIGTERM
+    assert Profile(Path("run.tacho")).calls(f"{way}_when_told") == 1
 
 
 def test_whole_job_stops_and_continues():

@@ -352,10 +352,44 @@ KEEP void wait_and_handle(void) {
     wait_for_signal();
 }
 
-SCENARIO_MAIN(SCENARIO(raised), SCENARIO(nested), SCENARIO(suspended), SCENARIO(alternate), SCENARIO(hot_loop),
-              SCENARIO(endless_loop), SCENARIO(restarted_read), SCENARIO(interrupted_read), SCENARIO(repaired_fault),
-              SCENARIO(escaped_fault), SCENARIO(escaped_fault_on_alternate_stack), SCENARIO(die_of_fault),
-              SCENARIO(die_of_trap), SCENARIO(die_of_abort), SCENARIO(die_of_kill), SCENARIO(wait_for_signal),
-              SCENARIO(wait_and_handle), SCENARIO(edited_context), SCENARIO(disarmed_and_undeferred),
-              SCENARIO(stack_overflow), SCENARIO(temporary_masks), SCENARIO(cancelled_in_a_call),
-              SCENARIO(cancelled_in_a_loop), SCENARIO(job_control), SCENARIO(queued))
+/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork): vfork is the subject. */
+static void start_child_when_told(int shares_memory) {
+    CHECK(dprintf(STDOUT_FILENO, "%d\n", getpid()) > 0 && getchar() == '\n');
+    if ((shares_memory ? vfork() : fork()) == 0)
+        _exit(write(STDOUT_FILENO, "born\n", 5) < 0);
+}
+/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+
+KEEP void fork_when_told(void) {
+    start_child_when_told(0);
+}
+
+KEEP void vfork_when_told(void) {
+    start_child_when_told(1);
+}
+
+static volatile sig_atomic_t from_parent;
+
+HANDLER(note_sender) {
+    from_parent += number == SIGUSR1 && info->si_pid == getppid();
+    handled |= number == SIGUSR2;
+}
+
+/* Until SIGUSR2. */
+KEEP void note_senders(void) {
+    install(SIGUSR1, note_sender, 0);
+    install(SIGUSR2, note_sender, 0);
+    CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6);
+    while (!handled)
+        usleep(1000);
+    printf("%d from the parent\n", from_parent);
+}
+
+SCENARIO_MAIN(SCENARIO(fork_when_told), SCENARIO(vfork_when_told), SCENARIO(note_senders), SCENARIO(raised),
+              SCENARIO(nested), SCENARIO(suspended), SCENARIO(alternate), SCENARIO(hot_loop), SCENARIO(endless_loop),
+              SCENARIO(restarted_read), SCENARIO(interrupted_read), SCENARIO(repaired_fault), SCENARIO(escaped_fault),
+              SCENARIO(escaped_fault_on_alternate_stack), SCENARIO(die_of_fault), SCENARIO(die_of_trap),
+              SCENARIO(die_of_abort), SCENARIO(die_of_kill), SCENARIO(wait_for_signal), SCENARIO(wait_and_handle),
+              SCENARIO(edited_context), SCENARIO(disarmed_and_undeferred), SCENARIO(stack_overflow),
+              SCENARIO(temporary_masks), SCENARIO(cancelled_in_a_call), SCENARIO(cancelled_in_a_loop),
+              SCENARIO(job_control), SCENARIO(queued))

@@ -88,6 +88,15 @@ bool signals_block_all(struct thread *thread, uint64_t *program_mask) {
     return true;
 }
 
+void signals_admit_unhandled(const struct thread *thread, uint64_t program_mask) {
+    uint64_t mask = program_mask | FAULT_SIGNALS;
+    for (int number = 1; number <= SIGNAL_COUNT; number++)
+        if (thread->process->actions[number].handler > (uintptr_t)SIG_IGN)
+            mask |= SIGNAL_BIT(number);
+    set_kernel_mask(SIG_SETMASK, mask, NULL);
+    set_kernel_mask(SIG_SETMASK, UINT64_MAX, NULL);
+}
+
 long signals_sigprocmask(struct thread *thread, const uint64_t arguments[6]) {
     uint64_t how = (uint32_t)arguments[0], set = 0, old;
     if (arguments[3] != MASK_SIZE)

@@ -29,6 +29,10 @@ _Noreturn void signals_die(int number);
 bool signals_block_all(struct thread *thread, uint64_t *program_mask);
 void signals_set_program_mask(struct thread *thread, uint64_t mask);
 
+/* With everything blocked, lets a pending signal end or stop the process. A child does not inherit one, so it would
+ * miss a Ctrl-C that came while the engine prepared for it. The caller holds the engine lock. */
+void signals_admit_unhandled(const struct thread *thread, uint64_t program_mask);
+
 /* Makes the kernel's state the program's own, for exec to inherit, and takes it back if exec fails. */
 void signals_hand_over(struct thread *thread);
 void signals_take_back(struct thread *thread);

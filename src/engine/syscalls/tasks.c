@@ -81,6 +81,8 @@ static struct thread *prepare_child(struct thread *parent, const struct task_req
 static long start_sharing_task(struct thread *parent, struct task_request *request, uint64_t mask) {
     engine_lock();
     struct thread *child = prepare_child(parent, request, mask);
+    if (!(request->flags & CLONE_THREAD))
+        signals_admit_unhandled(parent, mask);
     engine_unlock();
     if (!child) {
         channel_tell(ENGINE_WARNING, 0, "a thread could not start, because its counters did not fit under ulimit -v");
@@ -126,7 +128,7 @@ static void become_forked_child(struct thread *thread, const struct task_request
 }
 
 /* The lock is held across the fork, so that the child's copy of the engine is whole. */
-static long start_forked_task(struct thread *thread, struct task_request *request) {
+static long start_forked_task(struct thread *thread, struct task_request *request, uint64_t mask) {
     struct channel_answer answer;
     engine_lock();
     int error = request->flags & CLONE_FILES
@@ -141,6 +143,7 @@ static long start_forked_task(struct thread *thread, struct task_request *reques
         answer.descriptors[index] =
             descriptor_hide(answer.descriptors[index], EXECUTABLE_DESCRIPTOR - FORK_DESCRIPTORS);
     set_child_stack(request, 0);
+    signals_admit_unhandled(thread, mask);
     long result = program_syscall_now(request->number, request->arguments);
     if (result == 0)
         become_forked_child(thread, request, answer.descriptors);
@@ -158,8 +161,8 @@ static long start_task(struct thread *thread, struct task_request *request) {
     request->arguments[5] = ENGINE_CALL_MARK;
     request->heritage = thread->heritage;
     request->heritage.random_state = fixed_random_next(thread);
-    long result =
-        request->flags & CLONE_VM ? start_sharing_task(thread, request, mask) : start_forked_task(thread, request);
+    long result = request->flags & CLONE_VM ? start_sharing_task(thread, request, mask)
+                                            : start_forked_task(thread, request, mask);
     signals_set_program_mask(thread, mask);
     return result;
 }
