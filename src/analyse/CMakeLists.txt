@@ -3,5 +3,5 @@ add_library(tacho_analyse STATIC filter.c filter_graph.c filter_objects.c filter
                                  condense.c flat.c groups.c labels.c sampling.c sites.c stacks.c tree.c tree_estimate.c
                                  wait_sites.c waits.c)
 target_link_libraries(tacho_analyse PUBLIC tacho_profile m)
-target_sources(tacho_analyse PRIVATE all_stacks.c derived.c diff.c pairing.c ranks.c unlike.c)
+target_sources(tacho_analyse PRIVATE all_stacks.c derived.c diff.c openmp.c pairing.c ranks.c unlike.c)
 target_sources(tacho_analyse PRIVATE job.c mpi_calls.c)

@@ -14,6 +14,8 @@ struct sample_key {
     uint32_t state;
     uint32_t quality;
     uint32_t observed;
+    uint32_t openmp;
+    function_id region;
     uint32_t depth;
     location_id frames[SHORT_STACK]; /* outermost first */
     uint32_t events[2];              /* a bit for each that it has a cost of, so that counts stay with their events */
@@ -42,7 +44,13 @@ static location_id any_location_in_function(struct condenser *condenser, node_id
 static struct sample_key key_of(struct condenser *condenser, size_t row) {
     const struct profile *profile = condenser->profile;
     const struct sample *sample = &profile->samples.items[row];
-    struct sample_key key = {.state = sample->state, .quality = sample->quality, .observed = sample->count > 0};
+    struct sample_key key = {.state = sample->state,
+                             .quality = sample->quality,
+                             .observed = sample->count > 0,
+                             .openmp = sample->openmp,
+                             .region = sample->region};
+    if (sample->openmp && profile->threads.items[sample->thread].team)
+        key.thread = sample->thread;
     for (event_id event = 0; event < profile->events.count; event++)
         if (cost_or_zero(cost_at(&profile->sample_costs, event, row)))
             key.events[event / 32] |= UINT32_C(1) << event % 32;
@@ -91,9 +99,9 @@ static void replace_samples(struct profile *profile) {
     for (size_t id = 0; id < condenser.keys.entries.count; id++) {
         const struct sample_key *key = (const void *)interner_text(&condenser.keys, id);
         const int64_t *sums = &condenser.sums.items[id * (1 + profile->events.count)];
-        struct sample sample = {ABSENT, sums[0], key->state, key->quality, key->thread, 0, 0};
-        for (size_t i = 0; i < key->depth; i++)
-            sample.node = profile_intern_node(profile, (struct stack_node){sample.node, key->frames[i]});
+        struct sample sample = {ABSENT,     sums[0], key->state, key->quality, key->thread, .openmp = key->openmp,
+                                key->region};
+        sample.node = profile_extend_stack(profile, 0, key->frames, key->depth);
         profile_add_sample(profile, sample, sums + 1);
     }
 }

@@ -33,6 +33,10 @@ const struct view views[] = {
     {"lines", 30, print_lines_text, print_lines_json,
      KEYS("file", "line", "name", "object", "id", "estimated", "self", "inclusive"), LINE_SORTS},
     {"ranks", 30, print_ranks_text, print_ranks_json, KEYS("name", "id", "min", "mean", "max", "max_rank"), 0},
+    {"openmp", 15, print_openmp_text, print_openmp_json,
+     KEYS("region", "file", "line", "id", "time", "work", "overhead", "imbalance", "insufficient", "barrier", "sync",
+          "other"),
+     0},
     {0},
 };
 

@@ -13,10 +13,14 @@ static void print_warning(const struct terminal *terminal, const char *text) {
     terminal_line(terminal, STYLE_WARNING, "tacho: warning: ", "%s", text);
 }
 
+static char *quote_path(const char *path) {
+    CLEANUP_FREE char *never_an_option = must_asprintf("%s%s", *path == '-' ? "./" : "", path);
+    return shell_quote(never_an_option);
+}
+
 static void print_next_commands(const struct terminal *terminal, const char *path, bool has_costs, bool waited,
                                 const char *misses) {
-    CLEANUP_FREE char *never_an_option = must_asprintf("%s%s", *path == '-' ? "./" : "", path);
-    CLEANUP_FREE char *quoted = shell_quote(never_an_option);
+    CLEANUP_FREE char *quoted = quote_path(path);
     if (waited)
         terminal_line(terminal, STYLE_BOLD, "What waited:    ", "tacho report --view tree -e wall %s", quoted);
     if (has_costs) {
@@ -77,12 +81,21 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
         print_flat_table(&report, report.sampling.recorded, terminal);
     if (has_costs || !waited)
         fputc('\n', terminal->stream);
+    CLEANUP_FREE char *loss = describe_openmp_loss(&report);
+    if (loss) {
+        terminal_line(terminal, STYLE_BOLD, "OpenMP: ", "%s", loss);
+        fputc('\n', terminal->stream);
+    }
     array_for_each (warning, &report.warnings)
         if (has_costs || (size_t)(warning - report.warnings.items) < profile->warnings.count)
             print_warning(terminal, *warning);
     const char *misses =
         report.beside.count ? profile_text(profile, profile->events.items[report.beside.items[0]].name) : NULL;
     print_next_commands(terminal, path, has_costs, waited, misses);
+    if (loss) {
+        CLEANUP_FREE char *quoted = quote_path(path);
+        terminal_line(terminal, STYLE_BOLD, "OpenMP losses:  ", "tacho report --view openmp %s", quoted);
+    }
     const struct process *process = &profile->processes.items[profile->processes.count - 1];
     if (process->has_rank && process->rank == 0)
         print_command_for_ranks(terminal, path);

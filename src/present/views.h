@@ -14,6 +14,7 @@ void print_objects_text(struct report *report, const struct terminal *terminal);
 void print_usage_text(struct report *report, const struct terminal *terminal);
 void print_lines_text(struct report *report, const struct terminal *terminal);
 void print_ranks_text(struct report *report, const struct terminal *terminal);
+void print_openmp_text(struct report *report, const struct terminal *terminal);
 
 void print_flat_json(struct report *report, FILE *stream);
 void print_graph_json(struct report *report, FILE *stream);
@@ -23,6 +24,10 @@ void print_objects_json(struct report *report, FILE *stream);
 void print_usage_json(struct report *report, FILE *stream);
 void print_lines_json(struct report *report, FILE *stream);
 void print_ranks_json(struct report *report, FILE *stream);
+void print_openmp_json(struct report *report, FILE *stream);
+
+/* Names the largest loss, and the speed-up without it. NULL if the profile has no OpenMP team. */
+char *describe_openmp_loss(const struct report *report);
 
 /* Sorts the flat rows as the user asked, or else in the view's usual way. */
 void report_sort_functions(struct report *report, enum report_sort usual);

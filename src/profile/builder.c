@@ -57,6 +57,12 @@ node_id profile_intern_node(struct profile *profile, struct stack_node node) {
     return profile_intern_row(profile, TABLE_NODES, &node);
 }
 
+node_id profile_extend_stack(struct profile *profile, node_id node, const location_id *frames, size_t count) {
+    for (size_t depth = 0; depth < count; depth++)
+        node = profile_intern_node(profile, (struct stack_node){node, frames[depth]});
+    return node;
+}
+
 void cost_columns_append(struct cost_columns *costs, event_id event, size_t row, int64_t cost) {
     if (cost == ABSENT)
         return;

@@ -29,6 +29,9 @@ inline_id profile_intern_inline_frame(struct profile *profile, struct inline_fra
 location_id profile_intern_location(struct profile *profile, struct location location);
 node_id profile_intern_node(struct profile *profile, struct stack_node node);
 
+/* Interns frames below a node, outermost first, and returns the innermost. */
+node_id profile_extend_stack(struct profile *profile, node_id node, const location_id *frames, size_t count);
+
 /* Equal locations may have different ids: analyses go by a location's fields. */
 static inline location_id profile_add_location(struct profile *profile, struct location location) {
     return array_push(&profile->locations, location);

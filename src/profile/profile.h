@@ -26,6 +26,9 @@ enum { PROFILE_MAX_EVENTS = 64, PROFILE_MAX_STRING = 4 << 20 };
 /* The object of the time that `record --calls` spent in tacho's own code. */
 #define OBJECT_NAME_TACHO "[tacho]"
 
+/* The names of the frames that stand for an OpenMP runtime's own begin with this. */
+#define OPENMP_FRAME_PREFIX "[OpenMP "
+
 typedef uint32_t string_id, event_id, run_id, process_id, thread_id, part_id, object_id, function_id, inline_id,
     location_id, node_id;
 
@@ -70,6 +73,7 @@ struct thread {
     uint32_t tid;
     string_id name;
     uint32_t count; /* how many threads are folded into this row; 0 means 1 */
+    uint32_t team;  /* the most threads at once in the OpenMP team that it leads, or 0 */
 };
 
 /* A stretch of a run between two dumps. Facts of a run with no dumps have part 0. */
@@ -144,6 +148,19 @@ static inline bool state_is_waiting(uint32_t state) {
     return state >= STATE_RUN_QUEUE;
 }
 
+/* What the time of a thread in an OpenMP team went to. */
+enum openmp_time {
+    OPENMP_NO_TEAM,
+    OPENMP_WORK,
+    OPENMP_OVERHEAD,
+    OPENMP_IMBALANCE,
+    OPENMP_INSUFFICIENT,
+    OPENMP_BARRIER,
+    OPENMP_SYNC,
+    OPENMP_OTHER,
+    OPENMP_TIMES,
+};
+
 struct sample {
     int64_t time;     /* of its start, in nanoseconds since the run's start, or ABSENT */
     int64_t count;    /* how many observations it stands for; 0 for time known only from the kernel's totals */
@@ -151,7 +168,9 @@ struct sample {
     uint32_t quality; /* enum stack_quality */
     thread_id thread;
     part_id part;
-    node_id node; /* the innermost frame */
+    node_id node;       /* the innermost frame */
+    uint32_t openmp;    /* enum openmp_time */
+    function_id region; /* the body of the outermost parallel region, or 0 in serial code */
 };
 
 struct self_cost {

@@ -44,7 +44,7 @@ static void add_run(struct profile *profile) {
     run_id id = profile_add_run(profile, run);
     process_id process =
         profile_add_process(profile, (struct process){id, 41, 40, run.command, run.host, true, 7, 1, 1, 0});
-    profile_add_thread(profile, (struct thread){process, 41, profile_string(profile, "demo"), 2});
+    profile_add_thread(profile, (struct thread){process, 41, profile_string(profile, "demo"), .count = 2});
     profile_add_part(profile, (struct part){id, 1, profile_string(profile, "set-up")});
     profile_add_usage(profile, id, "peak resident size", 4096, "bytes");
     struct object object = {.path = profile_string(profile, "/opt/demo")};
@@ -88,7 +88,8 @@ struct profile *example_profile(void) {
     profile_add_jump(profile, (struct jump){9, 8, 1, 1, 3, 2, true});
     node_id outermost = profile_intern_node(profile, (struct stack_node){0, 2});
     node_id innermost = profile_intern_node(profile, (struct stack_node){outermost, 3});
-    profile_add_sample(profile, (struct sample){1000, 2, STATE_IO, STACK_GUESSED, 1, 1, innermost}, &(int64_t){ABSENT});
+    profile_add_sample(profile, (struct sample){1000, 2, STATE_IO, STACK_GUESSED, 1, 1, .node = innermost},
+                       &(int64_t){ABSENT});
     profile_warn(profile, "child 42 lives on");
     return profile;
 }

@@ -44,7 +44,8 @@ static void add_dimensions(struct profile *profile) {
     profile_add_process(
         profile,
         (struct process){.run = ANY(runs), .pid = random_word(), .executable = ANY(objects), .count = random_below(3)});
-    profile_add_thread(profile, (struct thread){ANY(processes), random_word(), random_string(profile), 0});
+    profile_add_thread(profile,
+                       (struct thread){ANY(processes), random_word(), random_string(profile), 0, random_below(4)});
     profile_add_part(profile, (struct part){ANY(runs), random_below(9), random_string(profile)});
     profile_intern_object(profile, (struct object){.path = random_string(profile), random_string(profile)});
     profile_intern_function(profile, (struct function){.address = random_word(),
@@ -66,7 +67,7 @@ static void add_facts(struct profile *profile) {
     profile_intern_node(profile, (struct stack_node){ANY(nodes), ANY(locations)});
     profile_add_sample(profile,
                        (struct sample){(int64_t)random_word(), random_count(), random_below(11), random_below(7),
-                                       ANY(threads), ANY(parts), ANY(nodes)},
+                                       ANY(threads), ANY(parts), ANY(nodes), random_below(10), ANY(functions)},
                        random_costs());
     profile_add_self_cost(profile, (struct self_cost){ANY(threads), ANY(parts), ANY(locations)}, random_costs());
     profile_add_call(profile, (struct call){random_count(), ANY(threads), ANY(parts), ANY(locations), ANY(locations)},

@@ -20,8 +20,8 @@ struct profile *recorded_profile(void) {
 }
 
 thread_id add_thread(struct profile *profile, process_id process, const char *name) {
-    return profile_add_thread(profile,
-                              (struct thread){process, 99 + profile->threads.count, profile_string(profile, name), 0});
+    return profile_add_thread(
+        profile, (struct thread){process, 99 + profile->threads.count, .name = profile_string(profile, name)});
 }
 
 node_id add_frame(struct profile *profile, node_id parent, const char *frame, uint32_t line) {

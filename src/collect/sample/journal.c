@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "collect/machine.h"
+#include "collect/openmp/joiner.h"
 #include "collect/sample/stack_namer.h"
 #include "profile/builder.h"
 
@@ -12,7 +13,7 @@ enum entry_kind { ENTRY_SAMPLE, ENTRY_CALL, ENTRY_PROCESS, ENTRY_THREAD, ENTRY_P
 struct entry {
     enum entry_kind kind;
     uint32_t id; /* of the row; for a sample, its event */
-    pid_t pid;
+    pid_t pid;   /* for a thread, its creator */
     char *text;
     union {
         struct {
@@ -40,6 +41,8 @@ struct journal {
     struct stack_namer *namer;
     struct destination *destination;
     struct catalog *catalog;
+    struct joiner *joiner; /* or NULL */
+    size_t joined_rows;
     pthread_t thread;
     bool has_named;
 
@@ -84,6 +87,16 @@ static void apply_process(struct journal *journal, const struct entry *entry, st
     profile->processes.items[entry->id] = process;
 }
 
+static void apply_thread(struct journal *journal, const struct entry *entry, string_id name) {
+    struct profile *profile = journal->profile;
+    if (entry->id == profile->threads.count) {
+        profile_add_thread(profile, entry->thread);
+        if (journal->joiner)
+            joiner_note_thread(journal->joiner, entry->id, entry->pid);
+    }
+    profile->threads.items[entry->id].name = name;
+}
+
 static void apply(struct journal *journal, const struct entry *entry) {
     struct profile *profile = journal->profile;
     string_id text = profile_string(profile, entry->text);
@@ -92,9 +105,7 @@ static void apply(struct journal *journal, const struct entry *entry) {
     } else if (entry->kind == ENTRY_PROCESS) {
         apply_process(journal, entry, text);
     } else if (entry->kind == ENTRY_THREAD) {
-        if (entry->id == profile->threads.count)
-            profile_add_thread(profile, entry->thread);
-        profile->threads.items[entry->id].name = text;
+        apply_thread(journal, entry, text);
     } else if (entry->kind == ENTRY_PART) {
         if (entry->id == profile->parts.count)
             profile_add_part(profile, (struct part){.run = journal->run, .number = entry->id});
@@ -122,6 +133,11 @@ static void apply_batch(struct journal *journal, const struct batch *batch) {
     }
 }
 
+static void join_workers(struct journal *journal) {
+    if (journal->joiner)
+        joiner_join(journal->joiner, journal->joined_rows);
+}
+
 static void batch_deinit(struct batch *batch) {
     array_deinit(&batch->entries);
     array_deinit(&batch->frames);
@@ -140,7 +156,10 @@ static void write_draft(struct journal *journal) {
     CLEANUP_PROFILE struct profile *profile = profile_copy(journal->profile);
     struct journal draft = {profile, journal->run, stack_namer_create(journal->catalog, profile, NAMING_QUICK),
                             .destination = journal->destination};
+    draft.joiner = journal->joiner ? joiner_create(profile, draft.run, draft.namer) : NULL;
     apply_batch(&draft, &batch);
+    join_workers(&draft);
+    joiner_destroy(draft.joiner);
     stack_namer_destroy(draft.namer);
     profile_warn(profile, "the run's first seconds are written without source lines or the kernel's names");
     destination_checkpoint(journal->destination, profile);
@@ -172,8 +191,12 @@ static void *work(void *argument) {
         array_for_each (entry, &batch.entries)
             free(entry->text);
         batch_deinit(&batch);
-        if (must_write && !is_last)
+        if (must_write || is_last)
+            join_workers(journal);
+        if (must_write && !is_last) {
             destination_spill(journal->destination, journal->profile);
+            journal->joined_rows = journal->profile->samples.count;
+        }
         pthread_mutex_lock(&journal->lock);
         journal->is_writing = false;
         pthread_mutex_unlock(&journal->lock);
@@ -183,7 +206,7 @@ static void *work(void *argument) {
 }
 
 struct error *journal_start(struct profile *profile, run_id run, struct catalog *catalog,
-                            struct destination *destination, struct journal **started) {
+                            struct destination *destination, enum stack_joining joining, struct journal **started) {
     CLEANUP_FREE struct journal *journal = must_malloc(sizeof *journal);
     *journal = (struct journal){profile,
                                 run,
@@ -193,8 +216,10 @@ struct error *journal_start(struct profile *profile, run_id run, struct catalog 
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .is_wanted = PTHREAD_COND_INITIALIZER,
                                 .has_written = PTHREAD_COND_INITIALIZER};
+    journal->joiner = joining == JOIN_WORKERS ? joiner_create(profile, run, journal->namer) : NULL;
     int error = pthread_create(&journal->thread, NULL, work, journal);
     if (error) {
+        joiner_destroy(journal->joiner);
         stack_namer_destroy(journal->namer);
         return error_from_errno(error, "cannot start a thread");
     }
@@ -232,6 +257,7 @@ void journal_sync(struct journal *journal) {
 void journal_finish(struct journal *journal) {
     wake(journal, &journal->must_stop);
     pthread_join(journal->thread, NULL);
+    joiner_destroy(journal->joiner);
     stack_namer_destroy(journal->namer);
     free(journal);
 }
@@ -248,8 +274,8 @@ void journal_process(struct journal *journal, process_id id, struct process proc
     post(journal, (struct entry){ENTRY_PROCESS, id, .text = must_strdup(command), .process = process});
 }
 
-void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name) {
-    post(journal, (struct entry){ENTRY_THREAD, id, .text = must_strdup(name), .thread = thread});
+void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name, pid_t creator) {
+    post(journal, (struct entry){ENTRY_THREAD, id, creator, .text = must_strdup(name), .thread = thread});
 }
 
 void journal_part(struct journal *journal, part_id id, const char *label) {

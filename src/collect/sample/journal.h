@@ -11,14 +11,18 @@ enum { EVENT_CPU, EVENT_WALL, FIRST_PERF_EVENT };
 
 struct journal;
 
+/* Stacks must stay as they are, and not be joined across OpenMP's threads, if counted calls go beside them. */
+enum stack_joining { JOIN_WORKERS, KEEP_STACKS };
+
 MUST_CHECK struct error *journal_start(struct profile *profile, run_id run, struct catalog *catalog,
-                                       struct destination *destination, struct journal **started);
+                                       struct destination *destination, enum stack_joining joining,
+                                       struct journal **started);
 void journal_finish(struct journal *journal);
 
 /* The executable is the catalog's id. */
 void journal_process(struct journal *journal, process_id id, struct process process, const char *command,
                      uint32_t executable);
-void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name);
+void journal_thread(struct journal *journal, thread_id id, struct thread thread, const char *name, pid_t creator);
 void journal_part(struct journal *journal, part_id id, const char *label);
 void journal_call(struct journal *journal, pid_t pid, struct call call, struct stack_frame site,
                   struct stack_frame target);

@@ -69,7 +69,7 @@ static struct error *start_journal(struct session *session, const char *attached
     struct tasks *tasks = &session->tasks;
     describe_run(session, attached_command);
     TRY(journal_start(session->result->profile, session->run, &session->catalog, &session->destination,
-                      &tasks->journal));
+                      session->request->counts_calls ? KEEP_STACKS : JOIN_WORKERS, &tasks->journal));
     journal_part(tasks->journal, tasks->part = 1, "");
     return NULL;
 }

@@ -31,6 +31,7 @@ struct stack_namer {
     enum naming naming;
     ARRAY(struct map) locations; /* by object, then by address */
     struct map kernel_locations;
+    struct map catalog_ids;                /* by the profile's object */
     struct kernel_symbols *kernel_symbols; /* NULL until they are needed */
     ARRAY(struct generated_code) generated;
     uint64_t node_generation;
@@ -55,6 +56,7 @@ void stack_namer_destroy(struct stack_namer *namer) {
     array_deinit(&namer->locations);
     array_deinit(&namer->generated);
     map_deinit(&namer->kernel_locations);
+    map_deinit(&namer->catalog_ids);
     kernel_symbols_destroy(namer->kernel_symbols);
     free(namer);
 }
@@ -147,8 +149,21 @@ static location_id locate(struct stack_namer *namer, struct stack_frame frame) {
     if (location == MAP_MISSING) {
         location = is_kernel ? locate_in_kernel(namer, frame.address) : locate_in_object(namer, frame);
         map_set(known, frame.address, location);
+        const struct profile *profile = namer->profile;
+        if (!is_kernel)
+            map_set(&namer->catalog_ids, profile->functions.items[profile->locations.items[location].function].object,
+                    frame.object);
     }
     return location;
+}
+
+const struct binary *stack_namer_binary(const struct stack_namer *namer, object_id object) {
+    uint32_t id = map_get(&namer->catalog_ids, object);
+    return id == MAP_MISSING ? NULL : catalog_binary(namer->catalog, id);
+}
+
+location_id stack_namer_locate_in(struct stack_namer *namer, object_id object, uint64_t address) {
+    return locate(namer, (struct stack_frame){address, map_get(&namer->catalog_ids, object)});
 }
 
 static node_id add_frame(struct stack_namer *namer, node_id parent, struct stack_frame frame) {

@@ -20,4 +20,9 @@ location_id stack_namer_locate(struct stack_namer *namer, pid_t pid, struct stac
 /* 0 for CATALOG_ANONYMOUS. */
 object_id stack_namer_object(struct stack_namer *namer, uint32_t object);
 
+/* For an object of the profile that a stack has had. NULL if it has no file that can be read. */
+const struct binary *stack_namer_binary(const struct stack_namer *namer, object_id object);
+/* The object must have a binary. */
+location_id stack_namer_locate_in(struct stack_namer *namer, object_id object, uint64_t address);
+
 void stack_namer_forget_process(struct stack_namer *namer, pid_t pid);

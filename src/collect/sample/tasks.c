@@ -74,6 +74,7 @@ struct sampled_thread *tasks_add(struct tasks *tasks, pid_t pid, pid_t tid, cons
     bool is_sibling = relative && relative->process->pid == pid;
     thread->process = is_sibling ? relative->process : create_process(tasks, pid, relative ? relative->process : NULL);
     thread->process->thread_count++;
+    thread->creator = is_sibling && birth ? relative->tid : 0;
     if (relative && birth)
         tasks_rename(tasks, thread, relative->name);
     else
@@ -138,7 +139,7 @@ void tasks_deinit(struct tasks *tasks) {
 
 static void publish_thread(struct tasks *tasks, const struct sampled_thread *thread) {
     journal_thread(tasks->journal, thread->row, (struct thread){thread->process->row, .tid = (uint32_t)thread->tid},
-                   thread->name);
+                   thread->name, thread->creator);
 }
 
 void tasks_rename(struct tasks *tasks, struct sampled_thread *thread, const char *name) {

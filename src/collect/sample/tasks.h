@@ -32,6 +32,7 @@ struct scheduling {
 
 struct sampled_thread {
     pid_t tid;
+    pid_t creator; /* the thread of its own process that started it, or 0 */
     struct sampled_process *process;
     char name[16];
     thread_id row; /* 0 until it has a sample */
