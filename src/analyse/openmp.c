@@ -190,6 +190,17 @@ void openmp_sort_by_loss(openmp_split_list *list) {
     array_sort(list, compare_losses);
 }
 
+/* Functions that are in the list already keep their places. */
+static void sum_by_function(openmp_split_list *list, const struct profile *profile, const struct cost_columns *costs) {
+    CLEANUP_MAP struct map places = {0};
+    array_for_each (split, list)
+        map_set(&places, split->id, (uint32_t)(split - list->items));
+    for (node_id node = 1; node < profile->nodes.count; node++)
+        for (enum openmp_time time = OPENMP_WORK; time < OPENMP_TIMES; time++)
+            if (cost_at(costs, time, node))
+                add_time(split_for(list, &places, node_function(profile, node)), time, cost_at(costs, time, node));
+}
+
 void openmp_split_functions(struct openmp_splits *splits, const struct profile *profile,
                             const struct sampling *sampling) {
     if (!splits->whole.total)
@@ -197,23 +208,11 @@ void openmp_split_functions(struct openmp_splits *splits, const struct profile *
     CLEANUP(times_deinit) struct profile times = times_by_node(splits, profile, sampling);
     CLEANUP_NODE_COSTS struct node_costs costs;
     node_costs_init(&costs, &times);
-    CLEANUP_ARRAY openmp_split_list self = {0};
-    CLEANUP_MAP struct map places = {0};
-    for (node_id node = 1; node < profile->nodes.count; node++) {
-        for (enum openmp_time time = OPENMP_WORK; time < OPENMP_TIMES; time++) {
-            int64_t own = cost_at(&costs.self, time, node), inclusive = cost_at(&costs.inclusive, time, node);
-            if (!own && !inclusive)
-                continue;
-            struct openmp_split *split = split_for(&splits->inclusive, &places, node_function(profile, node));
-            add_time(split, time, inclusive);
-            array_resize(&self, splits->inclusive.count);
-            self.items[split - splits->inclusive.items].id = split->id;
-            add_time(&self.items[split - splits->inclusive.items], time, own);
-        }
-    }
+    sum_by_function(&splits->inclusive, profile, &costs.inclusive);
     openmp_sort_by_loss(&splits->inclusive);
     array_for_each (split, &splits->inclusive)
-        array_push(&splits->self, self.items[map_get(&places, split->id)]);
+        array_push(&splits->self, (struct openmp_split){.id = split->id});
+    sum_by_function(&splits->self, profile, &costs.self);
 }
 
 enum openmp_time openmp_largest_loss(const struct openmp_split *split) {
