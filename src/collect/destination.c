@@ -10,10 +10,16 @@
 #include "profile/builder.h"
 #include "store/rewrite.h"
 
+/* /dev/null is for all ranks, and a folder is an error for all. */
+static bool takes_rank(const char *pattern) {
+    struct stat file;
+    return !strstr(pattern, "%r") && !(stat(pattern, &file) == 0 && (S_ISCHR(file.st_mode) || S_ISDIR(file.st_mode)));
+}
+
 static struct error *expand(const char *pattern, pid_t pid, char **path) {
     size_t size;
     uint32_t rank = 0;
-    bool lacks_rank = find_mpi_rank(&rank) && !strstr(pattern, "%r");
+    bool lacks_rank = find_mpi_rank(&rank) && takes_rank(pattern);
     const char *extension = strrchr(basename(pattern), '.') ?: strchr(pattern, '\0');
     CLEANUP_FCLOSE FILE *stream = allocated(open_memstream(path, &size));
     for (const char *at = pattern;; at++) {

@@ -1,5 +1,6 @@
 #include "collect/machine.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -14,19 +15,49 @@ const char *host_name(void) {
     return system.nodename;
 }
 
+struct launcher {
+    const char *rank, *size;
+};
+
+/* One launcher may run inside another, and inherit its variables: mpirun in a shell that srun started. The inner is
+ * first. */
+static const struct launcher launchers[] = {
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"}, {"PMI_RANK", "PMI_SIZE"}, {"PMI_ID", NULL}, {"PMIX_RANK", NULL}};
+
+/* Slurm numbers a batch script and salloc's shell as steps too, above this. */
+static const uint32_t LAST_SRUN_STEP = 0xfffffff0;
+
+static bool read_number(const char *variable, uint32_t *number) {
+    const char *text = variable ? getenv(variable) : NULL;
+    if (!text || !isdigit((unsigned char)*text))
+        return false;
+    char *end;
+    unsigned long value = strtoul(text, &end, 10);
+    if (*end || value > UINT32_MAX)
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+static const struct launcher *find_launcher(uint32_t *rank) {
+    static const struct launcher srun = {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"};
+    uint32_t step, task;
+    bool is_task = read_number("SLURM_STEP_ID", &step) && step <= LAST_SRUN_STEP && read_number(srun.rank, &task);
+    for (const struct launcher *launcher = launchers; launcher < launchers + LENGTH_OF(launchers); launcher++)
+        if (read_number(launcher->rank, rank))
+            /* PMIx gives no size, but srun --mpi=pmix does. */
+            return is_task && task == *rank && strcmp(launcher->rank, "PMIX_RANK") == 0 ? &srun : launcher;
+    return is_task && read_number(srun.rank, rank) ? &srun : NULL;
+}
+
 bool find_mpi_rank(uint32_t *rank) {
-    const char *text = getenv("PMI_RANK") ?: getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMIX_RANK");
-    /* A batch script has a task number too, but only srun makes a step. */
-    if (!text && getenv("SLURM_STEP_ID"))
-        text = getenv("SLURM_PROCID");
-    if (text)
-        *rank = (uint32_t)strtoul(text, NULL, 10);
-    return text;
+    return find_launcher(rank);
 }
 
 uint32_t mpi_rank_count(void) {
-    const char *text = getenv("PMI_SIZE") ?: getenv("OMPI_COMM_WORLD_SIZE") ?: getenv("SLURM_STEP_NUM_TASKS");
-    return text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    uint32_t rank, size;
+    const struct launcher *launcher = find_launcher(&rank);
+    return launcher && read_number(launcher->size, &size) ? size : 0;
 }
 
 static string_id add_cpu_model(struct profile *profile) {
