@@ -7,7 +7,6 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/output.h"
-#include "formats/read.h"
 #include "present/diff_view.h"
 #include "present/views.h"
 
@@ -149,7 +148,7 @@ static struct error *check_growth(const struct diff *diff, long double most) {
 }
 
 static struct error *load_side(const char *path, const struct request *request, struct profile **profile) {
-    TRY(read_profile(path, profile));
+    TRY(load_profile(path, NULL, profile));
     return error_wrap(filter_apply(&request->filters, profile), "%s", path);
 }
 

@@ -12,9 +12,20 @@ static int is_profile(const struct dirent *entry) {
     return fnmatch("*.tacho", entry->d_name, FNM_PERIOD) == 0;
 }
 
+/* From an -o with another extension, or none. */
+static bool is_named_as_rank(const char *name) {
+    return fnmatch("*.rank[0-9]*", name, FNM_PERIOD) == 0;
+}
+
+static int is_rank_file(const struct dirent *entry) {
+    return is_named_as_rank(entry->d_name);
+}
+
 static struct error *add_folder(struct input_files *files, const char *folder) {
     CLEANUP_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_profile, versionsort);
+    if (count == 0)
+        count = scandir(folder, &entries, is_rank_file, versionsort);
     if (count < 0)
         return error_from_errno(errno, "%s", folder);
     for (int i = 0; i < count; i++) {
@@ -32,8 +43,7 @@ struct error *input_files_init(struct input_files *files, char *const *words, in
             TRY(add_folder(files, words[i]));
         else
             array_push(&files->list,
-                       (struct input_file){must_strdup(words[i]),
-                                           count > 1 && fnmatch("*.rank[0-9]*", basename(words[i]), 0) == 0});
+                       (struct input_file){must_strdup(words[i]), count > 1 && is_named_as_rank(basename(words[i]))});
     }
     return NULL;
 }

@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 
 #include "analyse/derived.h"
+#include "analyse/job.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "cli/messages.h"
 #include "formats/read.h"
 #include "profile/builder.h"
 #include "profile/merge.h"
@@ -43,8 +45,15 @@ static struct error *check_is_not_output(const char *path, const char *output) {
 }
 
 struct error *load_profile(const char *path, const char *output, struct profile **loaded) {
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        CLEANUP_FREE char *folder = must_strdup(path);
+        return load_profiles(&(struct arguments){.words = &folder, .word_count = 1}, output, loaded);
+    }
     TRY(check_is_not_output(path, output));
-    return read_profile(path, loaded);
+    TRY(read_profile(path, loaded));
+    job_review_warnings(*loaded, *loaded);
+    return NULL;
 }
 
 struct error *load_one_of_many(const struct input_file *file, const char *output, struct profile *sum,
@@ -66,6 +75,12 @@ void warn_of_rebuilds(struct profile *sum) {
         profile_warn(sum, "the runs used different builds of %s, whose functions stay apart",
                      profile_text(sum, object->path));
     }
+}
+
+void print_warnings_of_sum(struct profile *sum, const struct profile *roll) {
+    job_review_warnings(sum, roll);
+    array_for_each (warning, &sum->warnings)
+        print_message("warning: %s", profile_text(sum, warning->text));
 }
 
 static struct error *add_profile(struct profile **sum, struct profile *addend) {
@@ -105,13 +120,21 @@ struct error *load_inputs(const struct arguments *arguments, const char *output,
     return *sum && files.list.count > 1 ? error_wrap(profile_validate(*sum), "cannot sum the files") : NULL;
 }
 
+static struct error *load_newest(const char *output, struct profile **loaded) {
+    CLEANUP_FREE char *newest = find_newest();
+    if (!newest)
+        return error_create("no *.tacho file in this folder: name one, or make one with 'tacho record COMMAND'");
+    TRY(load_profile(newest, output, loaded));
+    CLEANUP_JOB struct job job;
+    job_init(&job, *loaded);
+    if (job.ranks.count == 1 && job.size != 1)
+        print_message("%s, the newest file, is only rank %u: name the folder, '.', for all", newest, *job.ranks.items);
+    return NULL;
+}
+
 struct error *load_profiles(const struct arguments *arguments, const char *output, struct profile **loaded) {
-    if (arguments->word_count == 0) {
-        CLEANUP_FREE char *newest = find_newest();
-        if (!newest)
-            return error_create("no *.tacho file in this folder: name one, or make one with 'tacho record COMMAND'");
-        return load_profile(newest, output, loaded);
-    }
+    if (arguments->word_count == 0)
+        return load_newest(output, loaded);
     CLEANUP_PROFILE struct profile *sum = NULL;
     CLEANUP_GMON struct gmon gmon = {0};
     TRY(load_inputs(arguments, output, &gmon, &sum));
@@ -120,6 +143,7 @@ struct error *load_profiles(const struct arguments *arguments, const char *outpu
         TRY(gmon_to_profile(&gmon, &addend));
         TRY(error_wrap(add_profile(&sum, addend) ?: profile_validate(sum), "cannot sum the files"));
     }
+    job_review_warnings(sum, sum);
     *loaded = TAKE(sum);
     return NULL;
 }

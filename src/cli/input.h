@@ -16,7 +16,7 @@ MUST_CHECK struct error *load_profiles(const struct arguments *arguments, const 
 MUST_CHECK struct error *load_inputs(const struct arguments *arguments, const char *output, struct gmon *gmon,
                                      struct profile **sum);
 
-/* Loads one path. */
+/* Loads one file, or the sum of one folder. */
 MUST_CHECK struct error *load_profile(const char *path, const char *output, struct profile **loaded);
 
 /* The same. If it is one of many and cannot be read, nothing is loaded, and the sum gets a warning. */
@@ -25,6 +25,9 @@ MUST_CHECK struct error *load_one_of_many(const struct input_file *file, const c
 
 /* Functions match by build id and address, so a rebuild between a record and a count gives two rows for each. */
 void warn_of_rebuilds(struct profile *sum);
+
+/* For after the sum is written, since it changes the warnings. analyse/job.h explains the roll. */
+void print_warnings_of_sum(struct profile *sum, const struct profile *roll);
 
 /* The error lists the events that there are. */
 /* A derived event is added to the profile. */

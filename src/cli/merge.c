@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analyse/job.h"
 #include "base/text.h"
 #include "cli/filters.h"
 #include "cli/input.h"
@@ -22,8 +23,8 @@ struct request {
 };
 
 /* A filter may keep nothing of some files, as of other ranks'. */
-static struct error *add_file(struct profile *sum, const struct input_file *file, const struct request *request,
-                              size_t *added) {
+static struct error *add_file(struct profile *sum, struct profile *roll, const struct input_file *file,
+                              const struct request *request, size_t *added) {
     CLEANUP_PROFILE struct profile *addend = NULL;
     TRY(load_one_of_many(file, request->output, sum, &addend));
     if (!addend)
@@ -34,41 +35,38 @@ static struct error *add_file(struct profile *sum, const struct input_file *file
         return NULL;
     }
     ++*added;
+    job_enrol(roll, addend);
     return error_wrap(profile_merge(sum, addend), "%s", file->path);
 }
 
-static void print_new_warnings(const struct profile *sum, size_t *printed) {
-    for (; *printed < sum->warnings.count; ++*printed)
-        print_message("warning: %s", profile_text(sum, sum->warnings.items[*printed].text));
-}
-
 static struct error *write_sum(const struct arguments *arguments, const struct request *request, struct profile *sum,
-                               int fd) {
+                               struct profile *roll, int fd) {
     if (isatty(fd))
         return error_create("a profile is not for a terminal: name a file with -o");
     CLEANUP_STORE_WRITER struct store_writer *writer = NULL;
     TRY(store_writer_create(fd, request->output, &writer));
     CLEANUP_INPUT_FILES struct input_files files;
     TRY(input_files_init(&files, arguments->words, arguments->word_count));
-    size_t added = 0, printed = 0;
+    size_t added = 0;
     array_for_each (file, &files.list) {
-        TRY(add_file(sum, file, request, &added));
-        print_new_warnings(sum, &printed);
+        TRY(add_file(sum, roll, file, request, &added));
         TRY(store_writer_drain(writer, sum));
     }
     if (!added)
         return error_create("%s", sum->warnings.count ? "nothing is left of any file"
                                                       : "the filters keep nothing of any file");
     warn_of_rebuilds(sum);
-    print_new_warnings(sum, &printed);
     return store_writer_finish(writer, sum);
 }
 
 static struct error *merge_files(const struct arguments *arguments, const struct request *request) {
     CLEANUP_PROFILE struct profile *sum = profile_create();
+    CLEANUP_PROFILE struct profile *roll = profile_create();
     struct output output;
     TRY(output_open(&output, request->output));
-    TRY(output_close(&output, write_sum(arguments, request, sum, fileno(output.stream))));
+    struct error *failure = write_sum(arguments, request, sum, roll, fileno(output.stream));
+    print_warnings_of_sum(sum, roll);
+    TRY(output_close(&output, failure));
     event_id cpu;
     if (output.path && profile_find_event(sum, EVENT_NAME_CPU, &cpu) && cpu != 0) {
         CLEANUP_FREE char *path = shell_quote(output.path);

@@ -17,10 +17,11 @@ void occupy_standard_descriptors(void) {
 
 int end_run(struct error *error, struct run_result *result, bool quiet) {
     uint32_t rank;
-    quiet |= find_mpi_rank(&rank) && rank != 0;
-    if (!error && !quiet)
+    /* The others' warnings are in their files, and a report of them all gives each once. */
+    bool speaks = !error && (!find_mpi_rank(&rank) || rank == 0);
+    if (speaks && !quiet)
         derive_all_events(result->profile);
-    if (!error)
+    if (speaks)
         print_summary(stderr, result->profile, result->path, quiet);
     profile_destroy(result->profile);
     free(result->path);

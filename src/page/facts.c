@@ -45,12 +45,7 @@ static json_t *waits_value(const struct profile *profile, const struct waits *wa
 static json_t *rank_warnings_value(const struct profile *profile) {
     CLEANUP_JOB struct job job;
     job_init(&job, profile);
-    json_t *array = allocated(json_array());
-    if (job.missing)
-        append_value(array, text_value(job.missing));
-    if (job.mixed)
-        append_value(array, text_value(job.mixed));
-    return array;
+    return texts_value(job.warnings.items, job.warnings.count);
 }
 
 static json_t *mpi_calls_value(const struct profile *profile) {

@@ -7,11 +7,11 @@
 
 static void analyse(struct ranks *ranks, struct report *report) {
     ranks_init(ranks, report->profile, report->event);
-    if (ranks->job.missing && !report->filters)
-        array_push(&report->warnings, TAKE(ranks->job.missing));
-    if (ranks->job.mixed)
-        array_push(&report->warnings, TAKE(ranks->job.mixed));
-    if (!ranks->job.ranks.count)
+    /* Several ranks were reviewed when they were read. */
+    if (ranks->job.ranks.count == 1 && !report->filters)
+        array_for_each (warning, &ranks->job.warnings)
+            array_push(&report->warnings, TAKE(*warning));
+    if (!ranks->job.ranks.count && report->profile->processes.count > 1)
         array_push(
             &report->warnings,
             must_strdup("no process has a rank: run 'mpirun -n N tacho record COMMAND', and name all its files"));
