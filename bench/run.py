@@ -30,7 +30,7 @@ def main() -> None:
         "--only", choices=("record", "calls", "count", "read", "merge", "view"), help="print one table (default: all)"
     )
     parser.add_argument(
-        "--quick", action="store_true", help="leave out what takes minutes: callgrind, and the 2 GB file"
+        "--quick", action="store_true", help="leave out what takes minutes: callgrind, the 2 GB file, 1,024 ranks"
     )
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, tripled for record (default: 3)")
     parser.add_argument("--tacho", type=Path, default=Path("build/tacho"), help="default: %(default)s")
@@ -54,7 +54,7 @@ def main() -> None:
     if options.only in (None, "read"):
         reading.print_read_tables(reading.Bench(tacho, folder, options.repeats, options.quick), available["cc1"])
     if options.only in (None, "merge"):
-        merging.print_merge_table(tacho, folder, available["solver"])
+        merging.print_merge_table(tacho, folder, available["solver"], options.quick)
     if options.only in (None, "view"):
         viewing.print_view_table(viewing.Bench(tacho, folder, options.repeats), available["cc1"])
 
