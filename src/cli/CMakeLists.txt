@@ -1,7 +1,12 @@
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
-add_executable(tacho ${cli_sources})
-target_compile_definitions(tacho PRIVATE TACHO_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tacho PRIVATE tacho_collect tacho_compat tacho_formats tacho_page tacho_present tacho_store)
+list(REMOVE_ITEM cli_sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
+add_library(tacho_cli STATIC ${cli_sources})
+target_compile_definitions(tacho_cli PUBLIC TACHO_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tacho_cli PUBLIC tacho_collect tacho_compat tacho_formats tacho_page tacho_present tacho_store)
+add_subdirectory(manual)
+
+add_executable(tacho main.c)
+target_link_libraries(tacho PRIVATE tacho_cli)
 set_target_properties(tacho PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
 install(TARGETS tacho RUNTIME DESTINATION bin)
 

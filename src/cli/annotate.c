@@ -166,6 +166,10 @@ const struct command annotate_command = {
     .details = "Figures in brackets belong to a call from the row above: its inclusive cost, and its count.\n"
                "Several files are summed. With none, the newest *.tacho in this folder is read.",
     .options = options,
+    .examples =
+        EXAMPLES({"tacho annotate", "the costly lines of the newest profile"},
+                 {"tacho annotate --asm --function sparse::matrix_mult run.tacho", "the machine code of one function"}),
+    .page = "annotate.md",
     .usage_status = EXIT_USAGE,
     .run = run_annotate,
 };

@@ -230,6 +230,10 @@ static int run_callgrind_annotate(struct arguments *arguments) {
     return exit_status_of(output_finish_stdout());
 }
 
+static const char *tree_kind(size_t index) {
+    return (const char *[]){"none", "caller", "calling", "both", NULL}[index];
+}
+
 const struct command callgrind_annotate_command = {
     .name = "callgrind_annotate",
     .synopsis = "[OPTION...] [FILE [SOURCE...]]",
@@ -237,6 +241,10 @@ const struct command callgrind_annotate_command = {
     .details = "FILE is a profile in any format; with none, the first callgrind.out* in this folder is read.\n"
                "Each SOURCE is annotated, whatever --auto says.",
     .options = options,
+    .values = OPTION_VALUES({OPTION_TREE, tree_kind}),
+    .examples = EXAMPLES(
+        {"tacho callgrind_annotate --inclusive=yes --tree=both run.tacho", "functions with their callers and callees"}),
+    .page = "callgrind-annotate.md",
     .usage_status = EXIT_USAGE,
     .run = run_callgrind_annotate,
 };

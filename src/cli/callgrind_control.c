@@ -70,9 +70,12 @@ const struct command callgrind_control_command = {
     .name = "callgrind_control",
     .synopsis = "[OPTION...] [PID|PROGRAM...]",
     .summary = "List, inspect and steer counted runs",
-    .details = "Without a pid or a program, it acts on all your runs of 'tacho valgrind --tool=callgrind'.\n"
-               "Example: tacho callgrind_control -d warm-up solver",
+    .details = "Without a pid or a program, it acts on all your runs of 'tacho valgrind --tool=callgrind'.",
     .options = options,
+    .operands = OPERANDS_PIDS,
+    .examples = EXAMPLES({"tacho callgrind_control", "list your runs"},
+                         {"tacho callgrind_control -d warm-up solver", "write a dump of this program, with a label"}),
+    .page = "valgrind.md",
     .usage_status = EXIT_USAGE,
     .run = run_callgrind_control,
 };

@@ -1,4 +1,4 @@
-/* A subcommand is data: its help and its parser both come from one table of options. */
+/* A subcommand is data: its parser, help, man page and completions all come from one table of options. */
 #pragma once
 
 #include <getopt.h>
@@ -8,8 +8,9 @@
 enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2 };
 
 /* Options with no letter take their keys from here up. */
-enum { FIRST_LONG_ONLY_KEY = 256, MAX_OPTIONS = 48 };
+enum { FIRST_LONG_ONLY_KEY = 256, MAX_OPTIONS = 48, OPERAND_KEY = -1 };
 
+/* The shells go by an argument's name: they complete FILE, DIR, PID and the like, and the words of "one|two". */
 struct option_spec {
     int key;              /* its letter, or at least FIRST_LONG_ONLY_KEY */
     const char *name;     /* without "--" */
@@ -17,16 +18,39 @@ struct option_spec {
     const char *help;
 };
 
+/* The values of an option, where its argument's name does not list them. */
+struct option_values {
+    int key;                           /* or OPERAND_KEY */
+    const char *(*name)(size_t index); /* NULL just after the last */
+};
+
+struct example {
+    const char *line;
+    const char *purpose;
+};
+
+/* What the words that are not options are. */
+enum operands { OPERANDS_FILES, OPERANDS_NONE, OPERANDS_PIDS, OPERANDS_PID_AND_VALUE };
+
+#define OPTION_VALUES(...) ((const struct option_values[]){__VA_ARGS__, {0}})
+#define EXAMPLES(...) ((const struct example[]){__VA_ARGS__, {0}})
+
 struct arguments;
 
 struct command {
     const char *name;
-    const char *synopsis;              /* what follows the name in the usage line */
-    const char *summary;               /* one line, for the list of commands */
-    const char *details;               /* more lines for its own help, or NULL */
-    const struct option_spec *options; /* ends with {0}; every command also has -h and --help */
-    bool stops_at_first_word;          /* what follows is another program's command line */
-    int usage_status;                  /* the exit status for wrong usage */
+    const char *synopsis;               /* what follows the name in the usage line */
+    const char *summary;                /* one line, for the list of commands */
+    const char *details;                /* more lines for its own help, or NULL */
+    const struct option_spec *options;  /* ends with {0}; every command also has -h and --help */
+    const struct option_values *values; /* or NULL */
+    /* Yields further options, which the command parses itself and whose value must follow '='. May be NULL. */
+    bool (*joined_option)(size_t index, struct option_spec *spec);
+    const struct example *examples;
+    const char *page;         /* in docs/ */
+    enum operands operands;   /* unless it stops at the first word */
+    bool stops_at_first_word; /* what follows is another program's command line */
+    int usage_status;         /* the exit status for wrong usage */
     int (*run)(struct arguments *arguments);
 };
 
@@ -47,6 +71,8 @@ extern const struct command annotate_command, callgrind_annotate_command, callgr
     control_command, count_command, diff_command, merge_command, doctor_command, export_command, gprof_command,
     record_command, report_command, view_command;
 
+extern const struct option_spec help_option;
+
 /* argv[0] is the command's name. */
 void arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv);
 
@@ -66,4 +92,9 @@ double option_percentage(const struct arguments *arguments, const char *name);
 /* The value of --limit, where 0 gives SIZE_MAX. Exits if it is not a whole number. */
 size_t option_limit(const struct arguments *arguments);
 
+static inline bool has_optional_argument(const struct option_spec *spec) {
+    return spec->argument && *spec->argument == '[';
+}
+
+void print_examples(const struct example *examples, FILE *stream);
 void print_command_help(const struct command *command, FILE *stream);

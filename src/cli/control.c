@@ -51,6 +51,10 @@ static int run_control(struct arguments *arguments) {
     return exit_status_of(output_finish_stdout());
 }
 
+static const char *verb_name(size_t index) {
+    return index < LENGTH_OF(verbs) ? verbs[index] : NULL;
+}
+
 const struct command control_command = {
     .name = "control",
     .synopsis = "PID status|dump [LABEL]|zero|pause|resume|backtrace",
@@ -61,9 +65,12 @@ const struct command control_command = {
                "  zero          discard what the current part has collected; record refuses this\n"
                "  pause         stop collecting; the program runs on\n"
                "  resume        collect again\n"
-               "  backtrace     list each thread's open calls; record refuses this\n"
-               "Example: tacho control 4242 dump start-up",
+               "  backtrace     list each thread's open calls; record refuses this",
     .options = (const struct option_spec[]){{0}},
+    .values = OPTION_VALUES({OPERAND_KEY, verb_name}),
+    .operands = OPERANDS_PID_AND_VALUE,
+    .examples = EXAMPLES({"tacho control 4242 dump start-up", "end a part, and label it"}),
+    .page = "regions.md",
     .usage_status = EXIT_USAGE,
     .run = run_control,
 };

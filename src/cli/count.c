@@ -91,10 +91,13 @@ const struct command count_command = {
     .synopsis = "[OPTION...] [--] COMMAND [ARGUMENT...]",
     .summary = "Run a command, and count every instruction and call exactly",
     .details = "Threads and child processes are followed. The profile goes to NAME.PID.tacho, unless -o is given.\n"
-               "tacho ends with the command's exit status.\n"
-               "Example: tacho count ./solver 400 600",
+               "tacho ends with the command's exit status.",
     .options = options,
     .stops_at_first_word = true,
+    .examples = EXAMPLES({"tacho count ./solver 200 300", "count a run"},
+                         {"tacho count --cache ./solver 200 300", "with cache misses"},
+                         {"tacho count --only sparse::matrix_mult ./solver 200 300", "only inside this function"}),
+    .page = "count.md",
     .usage_status = EXIT_OWN_FAILURE,
     .run = run_count,
 };

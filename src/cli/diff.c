@@ -182,6 +182,9 @@ const struct command diff_command = {
     .summary = "Show what changed between two profiles",
     .details = "Functions match by name, so the two may be of different builds, and in any format.",
     .options = options,
+    .examples = EXAMPLES({"tacho diff old.tacho new.tacho", "the functions that changed most"},
+                         {"tacho diff --fail-above 2 old.tacho new.tacho", "fail if the total grew by over 2%"}),
+    .page = "comparing.md",
     .usage_status = EXIT_USAGE,
     .run = run_diff,
 };

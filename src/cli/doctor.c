@@ -128,6 +128,9 @@ const struct command doctor_command = {
     .summary = "Show what this machine allows, and how to get more",
     .details = "Each ability is tried on a process of tacho's own. Nothing on the machine is changed.",
     .options = (const struct option_spec[]){{0}},
+    .operands = OPERANDS_NONE,
+    .examples = EXAMPLES({"tacho doctor", "see which samplers work here"}),
+    .page = "record.md",
     .usage_status = EXIT_USAGE,
     .run = run_doctor,
 };

@@ -94,12 +94,20 @@ static int run_export(struct arguments *arguments) {
     return status;
 }
 
+static const char *format_name(size_t index) {
+    return formats[index].name;
+}
+
 const struct command export_command = {
     .name = "export",
     .synopsis = "--to FORMAT [OPTION...] [FILE...]",
     .summary = "Write a profile in another tool's format",
     .details = "Several files are summed. With none, the newest *.tacho in this folder is read.",
     .options = options,
+    .values = OPTION_VALUES({OPTION_TO, format_name}),
+    .examples = EXAMPLES({"tacho export --to callgrind -o callgrind.out run.tacho", "for KCachegrind"},
+                         {"tacho export --to folded run.tacho > run.folded", "for a flame graph"}),
+    .page = "exporting.md",
     .usage_status = EXIT_USAGE,
     .run = run_export,
 };

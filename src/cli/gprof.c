@@ -269,6 +269,9 @@ const struct command gprof_command = {
         "The defaults are a.out, gmon.out and -p -q. A SYMSPEC is FUNCTION, FILE.EXT, FILE:FUNCTION or FILE:LINE.\n"
         "One in brackets is joined to its option: -pmain, --graph=main.",
     .options = options,
+    .examples = EXAMPLES({"tacho gprof ./solver gmon.out", "both listings of a program built with -pg"},
+                         {"tacho gprof -b -p run.tacho", "the flat profile of any other run"}),
+    .page = "gprof.md",
     .usage_status = EXIT_USAGE,
     .run = run,
 };

@@ -1,53 +1,28 @@
-/* The table of commands, and the choice among them. */
+/* The choice among the commands. */
 #include <string.h>
 
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/spelling.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/messages.h"
 #include "cli/output.h"
 
-static const struct command *const commands[] = {
-    &record_command,
-    &count_command,
-    &report_command,
-    &annotate_command,
-    &view_command,
-    &diff_command,
-    &merge_command,
-    &export_command,
-    &control_command,
-    &doctor_command,
-    &gprof_command,
-    &valgrind_command,
-    &callgrind_annotate_command,
-    &callgrind_control_command,
-};
-
-/* These have other tools' names, and a link of such a name runs the command. */
-static bool is_drop_in(const char *name) {
-    static const char *const names[] = {"gprof", "valgrind", "callgrind_annotate", "callgrind_control"};
-    for (size_t i = 0; i < LENGTH_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
 static void print_help(FILE *stream) {
     fputs("Usage: tacho COMMAND [ARGUMENT...]\n\nA profiler for native Linux programs.\n\nCommands:\n", stream);
-    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (!is_drop_in(commands[i]->name))
             fprintf(stream, "  %-8s  %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nIn place of other tools:\n", stream);
-    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (is_drop_in(commands[i]->name))
             fprintf(stream, "  %-18s  %s\n", commands[i]->name, commands[i]->summary);
+    print_examples(first_examples, stream);
     fputs("\n'tacho COMMAND --help' lists a command's options, and 'tacho --version' prints the version.\n", stream);
 }
 
 static const struct command *find_command_named(const char *name) {
-    for (size_t i = 0; i < LENGTH_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
     return NULL;
@@ -61,10 +36,10 @@ static int run_command(const struct command *command, int argc, char **argv) {
 
 static void refuse_first_word(const char *word) {
     bool is_option = *word == '-' || typographic_dash_length(word);
-    const char *names[LENGTH_OF(commands)];
-    for (size_t i = 0; i < LENGTH_OF(commands); i++)
-        names[i] = commands[i]->name;
-    const char *name = nearest_name(word, names, LENGTH_OF(names));
+    CLEANUP_ARRAY ARRAY(const char *) names = {0};
+    for (size_t i = 0; commands[i]; i++)
+        array_push(&names, commands[i]->name);
+    const char *name = nearest_name(word, names.items, names.count);
     CLEANUP_FREE char *advice = is_option ? option_advice(word, (const char *[]){"help", "version"}, 2, "h")
                                 : name    ? must_asprintf("; did you mean %s?", name)
                                           : must_strdup("");

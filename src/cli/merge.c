@@ -95,6 +95,8 @@ const struct command merge_command = {
     .summary = "Sum profiles of any format into one file",
     .details = "A record and a count of one binary give one table with seconds and exact calls.",
     .options = options,
+    .examples = EXAMPLES({"tacho merge -o sum.tacho old.tacho new.tacho", "sum two runs"}),
+    .page = "comparing.md",
     .usage_status = EXIT_USAGE,
     .run = run_merge,
 };

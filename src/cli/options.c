@@ -9,11 +9,7 @@
 #include "cli/messages.h"
 #include "cli/output.h"
 
-static const struct option_spec help_option = {'h', "help", NULL, "show this help"};
-
-static bool has_optional_argument(const struct option_spec *spec) {
-    return spec->argument && *spec->argument == '[';
-}
+const struct option_spec help_option = {'h', "help", NULL, "show this help"};
 
 static void add_option(struct arguments *arguments, size_t index, const struct option_spec *spec) {
     assert(index <= MAX_OPTIONS);
@@ -107,6 +103,16 @@ static void print_option_help(const struct option_spec *spec, int width, FILE *s
             width - option_width(spec), "", spec->help);
 }
 
+void print_examples(const struct example *examples, FILE *stream) {
+    int width = 0;
+    for (const struct example *example = examples; example->line; example++)
+        if ((int)strlen(example->line) > width)
+            width = (int)strlen(example->line);
+    fputs(examples[1].line ? "\nExamples:\n" : "\nExample:\n", stream);
+    for (const struct example *example = examples; example->line; example++)
+        fprintf(stream, "  %-*s  # %s\n", width, example->line, example->purpose);
+}
+
 void print_command_help(const struct command *command, FILE *stream) {
     fprintf(stream, "Usage: tacho %s %s\n\n%s.\n", command->name, command->synopsis, command->summary);
     if (command->details)
@@ -119,6 +125,12 @@ void print_command_help(const struct command *command, FILE *stream) {
     for (const struct option_spec *spec = command->options; spec->key; spec++)
         print_option_help(spec, width, stream);
     print_option_help(&help_option, width, stream);
+    struct option_spec joined;
+    for (size_t i = 0; command->joined_option && command->joined_option(i, &joined); i++) {
+        CLEANUP_FREE char *usage = must_asprintf("--%s=%s", joined.name, joined.argument);
+        fprintf(stream, "  %-32s  %s\n", usage, joined.help);
+    }
+    print_examples(command->examples, stream);
 }
 
 double option_percentage(const struct arguments *arguments, const char *name) {

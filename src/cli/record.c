@@ -118,10 +118,15 @@ const struct command record_command = {
     .synopsis = "[OPTION...] [--] COMMAND [ARGUMENT...] | -p PID[,PID...]",
     .summary = "Sample a program's CPU and waiting time, with call stacks",
     .details = "Threads and child processes are followed. The profile goes to NAME.PID.tacho, unless -o is given.\n"
-               "tacho ends with the command's exit status.\n"
-               "Example: tacho record ./solver 400 600",
+               "tacho ends with the command's exit status.",
     .options = options,
     .stops_at_first_word = true,
+    .values = OPTION_VALUES({'e', perf_event_name}),
+    .examples =
+        EXAMPLES({"tacho record ./solver 400 600", "sample a run"},
+                 {"tacho record --calls -o run.tacho ./solver 400 600", "count its calls too, and name the file"},
+                 {"tacho record -p 4242 --duration 10", "ten seconds of a running process"}),
+    .page = "record.md",
     .usage_status = EXIT_OWN_FAILURE,
     .run = run_record,
 };

@@ -228,12 +228,25 @@ static int run_report(struct arguments *arguments) {
     return exit_status_of(print_report(arguments, &request));
 }
 
+static const char *view_name(size_t index) {
+    return views[index].name;
+}
+
+static const char *sort_name(size_t index) {
+    return SORT_SELF + index < LENGTH_OF(sort_names) ? sort_names[SORT_SELF + index] : NULL;
+}
+
 const struct command report_command = {
     .name = "report",
     .synopsis = "[OPTION...] [FILE...]",
     .summary = "Show where a profile's cost lies",
     .details = "Several files are summed. With none, the newest *.tacho in this folder is read.",
     .options = options,
+    .values = OPTION_VALUES({OPTION_VIEW, view_name}, {OPTION_SORT, sort_name}),
+    .examples = EXAMPLES({"tacho report", "the costliest functions of the newest profile"},
+                         {"tacho report --view tree run.tacho", "its call tree"},
+                         {"tacho report --csv run.tacho > run.csv", "every function, for a spreadsheet"}),
+    .page = "reports.md",
     .usage_status = EXIT_USAGE,
     .run = run_report,
 };

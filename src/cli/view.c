@@ -162,6 +162,9 @@ const struct command view_command = {
     .details = "Without -o the page is a temporary file. Its path is printed, and it is opened if there is a display.\n"
                "Several files are summed. With none, the newest *.tacho in this folder is read.",
     .options = options,
+    .examples = EXAMPLES({"tacho view", "open the newest profile"},
+                         {"tacho view --base old.tacho -o page.html new.tacho", "a comparison, to keep or send"}),
+    .page = "viewer.md",
     .usage_status = EXIT_USAGE,
     .run = run_view,
 };

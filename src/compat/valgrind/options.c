@@ -150,11 +150,13 @@ static const char *const value_names[] = {
     [FLAG_SYSTEM_TIME] = "no|yes|msec|usec|nsec",
 };
 
-void print_valgrind_options(FILE *stream) {
-    for (const struct flag *flag = flags; flag < flags + LENGTH_OF(flags); flag++) {
-        CLEANUP_FREE char *usage = must_asprintf("--%s=%s", flag->name, value_names[flag->kind]);
-        fprintf(stream, "  %-32s  %s\n", usage, flag->help);
-    }
+bool describe_valgrind_option(size_t index, const char **name, const char **value, const char **help) {
+    if (index == LENGTH_OF(flags))
+        return false;
+    *name = flags[index].name;
+    *value = value_names[flags[index].kind];
+    *help = flags[index].help;
+    return true;
 }
 
 static bool read_system_time(struct valgrind_options *options, const char *value) {

@@ -30,4 +30,5 @@ struct valgrind_options {
 MUST_CHECK struct error *valgrind_options_init(struct valgrind_options *options, char **arguments);
 void valgrind_options_deinit(struct valgrind_options *options);
 
-void print_valgrind_options(FILE *stream);
+/* For help. False just after the last option. */
+bool describe_valgrind_option(size_t index, const char **name, const char **value, const char **help);

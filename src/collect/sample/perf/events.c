@@ -33,6 +33,10 @@ const struct perf_event_kind *perf_event_named(const char *name) {
     return NULL;
 }
 
+const char *perf_event_name(size_t index) {
+    return index < LENGTH_OF(kinds) ? kinds[index].name : NULL;
+}
+
 char *perf_event_names(void) {
     char *list;
     size_t size;

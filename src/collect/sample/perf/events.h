@@ -19,6 +19,9 @@ extern const struct perf_event_kind perf_task_clock;
 /* NULL if there is none. */
 const struct perf_event_kind *perf_event_named(const char *name);
 
+/* NULL after the last. */
+const char *perf_event_name(size_t index);
+
 /* A list for the user, which the caller frees. */
 char *perf_event_names(void);
 
