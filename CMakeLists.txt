@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(tacho VERSION 0.1.0 LANGUAGES C ASM)
 
 option(TACHO_WERROR "Treat compiler warnings as errors" OFF)
@@ -15,6 +15,8 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# A user without root keeps libraries outside the system's folders, and the installed programs must find them there.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wundef
@@ -50,3 +52,4 @@ foreach(part src/base src/profile src/store src/resolve src/unwind src/analyse s
   endif()
 endforeach()
 install(FILES include/tacho.h include/tacho.f90 include/tacho_fortran.c DESTINATION include)
+add_subdirectory(packaging)

@@ -4,6 +4,7 @@
 #   make demo                  profile an example with record and with count, and show the reports
 #   make test                  unit, end-to-end and viewer tests; PYTEST_FLAGS='-k signal' picks some
 #   make install PREFIX=DIR    install into a folder, which may be moved afterwards
+#   make package               a .deb, an RPM and a source tarball that needs no Node, in $(BUILD)
 #   make bench                 speed and memory beside native, perf and callgrind;
 #                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only read' picks one table
 #   make fuzz                  run each libFuzzer target for FUZZ_SECONDS
@@ -23,7 +24,7 @@ compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 viewer_tools = test viewer/node_modules/.package-lock.json -nt viewer/package-lock.json || \
 	(cd viewer && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 
-.PHONY: all demo test install bench fuzz lint clean
+.PHONY: all demo test install package bench fuzz lint clean
 .NOTPARALLEL:
 
 # A user without root may have the libraries elsewhere, so CMake has the last word on what is missing.
@@ -46,7 +47,7 @@ demo: all
 	@echo "For the call graph: $(BUILD)/tacho report --view graph $(BUILD)/demo/count.tacho"
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test package
 	$(call configure,ON)
 	$(compile)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
@@ -54,8 +55,14 @@ test:
 	@$(viewer_tools)
 	TACHO="$$(realpath "$(BUILD)/tacho")" npm --prefix viewer test
 
+# Only some shells expand the tilde of PREFIX=~/.local.
 install: all
-	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	cmake --install "$(BUILD)" --prefix "$(patsubst ~/%,$$HOME/%,$(PREFIX))"
+
+package: all
+	@scripts/install-packages package
+	scripts/source-tarball "$(BUILD)"
+	cd "$(BUILD)" && umask 022 && cpack
 
 bench: all
 	@scripts/install-packages bench

@@ -1,4 +1,5 @@
-// Writes viewer.js, with the licences of the libraries in it, and viewer.css. Usage: node bundle.js FOLDER
+// Writes viewer.js, with the licences of the libraries in it, viewer.css, and the licences alone.
+// Usage: node bundle.js FOLDER
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
@@ -9,7 +10,7 @@ function notice(folder) {
   const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   // A browser drops carriage returns before it checks the script's hash.
   const text = readFileSync(join(folder, licence), "utf8").replaceAll("\r", "");
-  return `/*! ${name} ${version}\n\n${text.trim().replaceAll("*/", "* /")}\n*/\n`;
+  return `${name} ${version}\n\n${text.trim()}\n`;
 }
 
 function libraries() {
@@ -17,10 +18,13 @@ function libraries() {
   return Object.keys(packages).filter((folder) => folder && !packages[folder].dev && !folder.includes("esbuild"));
 }
 
+const notices = libraries().map(notice);
+writeFileSync(join(process.argv[2], "viewer-libraries.txt"), notices.join(`\n${"-".repeat(79)}\n`));
+
 const { outputFiles } = buildSync({
   entryPoints: ["src/main.tsx"],
   outfile: join(process.argv[2], "viewer.js"),
-  footer: { js: libraries().map(notice).join("") },
+  footer: { js: notices.map((text) => `/*! ${text.replaceAll("*/", "* /")}*/\n`).join("") },
   bundle: true,
   minify: true,
   format: "iife",

@@ -1,6 +1,6 @@
 #include "resolve/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 /* Rust comes first, since its legacy symbols are valid C++ too. cplus_demangle would link a second must_malloc. */
 static char *demangle_with(const char *symbol, int options) {

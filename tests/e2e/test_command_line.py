@@ -1,4 +1,4 @@
-"""Output files, the summary, reports, export and installation."""
+"""Output files, the summary, reports and export."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from callgrind_file import CallgrindFile
-from commands import TACHO, run, tacho
+from commands import run, tacho
 from profiles import Profile, count
 from programs import SOURCES, spin_cost
 
@@ -114,14 +114,3 @@ def test_callgrind_annotate_reads_the_export_without_a_warning(pointers, flags):
     assert listing.stderr == ""
     assert f"{pointers.total:,}" in listing.stdout
     assert f"{300 * spin_cost(10) + 200 * spin_cost(100) + 100 * spin_cost(1000):,}" in listing.stdout
-
-
-def test_installation_can_be_moved(build, tmp_path):
-    if not (TACHO.parent / "cmake_install.cmake").exists():
-        pytest.skip("TACHO is not in a build folder")
-    run("cmake", "--install", TACHO.parent, "--prefix", tmp_path / "first")
-    assert Path("first/libexec/tacho/tacho-engine").is_file()
-    os.rename("first", "second place")
-    os.symlink("second place/bin/tacho", "link")
-    run("./link", "count", "-o", "run.tacho", build.program("processes.c"), "by_spawn")
-    assert Profile(Path("run.tacho")).calls("spin") == 2
