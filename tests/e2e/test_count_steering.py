@@ -61,7 +61,7 @@ def test_every_request_covers_ended_children(steering):
         program.spin(10)
         program.spin(-20)
         assert "ended part 1" in program.control("dump", "tens")
-        wait_until(has_checkpoint)
+        assert has_checkpoint(), "the answer came before the file"
         program.spin(5)
         program.spin(-6)
         program.control("zero")
@@ -110,9 +110,10 @@ def test_a_kill_at_any_write_leaves_a_whole_profile(build, steering, step):
     killer = build.compile("dying_writer.c", "-shared", "-fPIC")
     prefix = "env", f"LD_PRELOAD={killer}", f"FATAL_WRITE={6 + step}", "ASAN_OPTIONS=verify_asan_link_order=0"
     with steering(prefix=prefix, status=-signal.SIGKILL) as program:
-        program.control("dump")
+        # tacho may die before it has answered.
+        dump = [TACHO, "control", str(program.job.pid), "dump"]
+        subprocess.run(dump, capture_output=True, timeout=TIMEOUT_SECONDS)
         wait_until(lambda: Path("rewritten").exists())
         program.spin(10)
-        # tacho may die before it has answered.
-        subprocess.run([TACHO, "control", str(program.job.pid), "dump"], capture_output=True, timeout=TIMEOUT_SECONDS)
+        subprocess.run(dump, capture_output=True, timeout=TIMEOUT_SECONDS)
     assert figures("spin") in (spins(1), spins(1, 10))

@@ -83,35 +83,6 @@ static void hand_over(struct scribe *scribe, struct image *image, bool is_still_
     image_destroy(image);
 }
 
-static void do_job(struct scribe *scribe, const struct job *job) {
-    if (job->kind == JOB_PREPARE) {
-        binary_load_debug_info(job->binary);
-    } else if (job->kind == JOB_WATCH) {
-        array_push(&scribe->watched, job->image);
-    } else if (job->kind == JOB_DELIVER) {
-        excerpt_deliver(scribe->outlet, scribe->harvest, job->image, *job->excerpt);
-    } else if (job->kind == JOB_PRINT) {
-        job->print(job->stream, scribe->harvest, job->image);
-    } else if (job->kind == JOB_ZERO) {
-        if (!scribe->outlet)
-            destination_outdate(scribe->destination);
-        harvest_zero(scribe->harvest);
-    } else if (job->kind == JOB_DUMP || job->kind == JOB_DUMP_ALL) {
-        destination_outdate(scribe->destination);
-        harvest_label_part(scribe->harvest, job->part, job->label);
-        free(job->label);
-        if (job->kind == JOB_DUMP_ALL)
-            harvest_dump(scribe->harvest, job->part);
-    } else {
-        hand_over(scribe, job->image, job->kind == JOB_HARVEST_RUNNING);
-    }
-    /* Whoever steers a run may want to look at it next. */
-    if (job->kind == JOB_DUMP_ALL || job->kind == JOB_ZERO)
-        scribe->next_checkpoint = 0;
-    if (job->done)
-        sem_post(job->done);
-}
-
 static void write_checkpoint(struct scribe *scribe, int64_t now) {
     CLEANUP_PROFILE struct profile *draft =
         harvest_draft(scribe->harvest, scribe->watched.items, scribe->watched.count);
@@ -137,6 +108,37 @@ static void write_checkpoint_if_due(struct scribe *scribe) {
     /* Even a huge profile leaves half of the time for the jobs. */
     int64_t pause = 2 * (monotonic_now() - now);
     scribe->next_checkpoint = now + (pause > checkpoint_interval ? pause : checkpoint_interval);
+}
+
+static void do_job(struct scribe *scribe, const struct job *job) {
+    if (job->kind == JOB_PREPARE) {
+        binary_load_debug_info(job->binary);
+    } else if (job->kind == JOB_WATCH) {
+        array_push(&scribe->watched, job->image);
+    } else if (job->kind == JOB_DELIVER) {
+        excerpt_deliver(scribe->outlet, scribe->harvest, job->image, *job->excerpt);
+    } else if (job->kind == JOB_PRINT) {
+        job->print(job->stream, scribe->harvest, job->image);
+    } else if (job->kind == JOB_ZERO) {
+        if (!scribe->outlet)
+            destination_outdate(scribe->destination);
+        harvest_zero(scribe->harvest);
+    } else if (job->kind == JOB_DUMP || job->kind == JOB_DUMP_ALL) {
+        destination_outdate(scribe->destination);
+        harvest_label_part(scribe->harvest, job->part, job->label);
+        free(job->label);
+        if (job->kind == JOB_DUMP_ALL)
+            harvest_dump(scribe->harvest, job->part);
+    } else {
+        hand_over(scribe, job->image, job->kind == JOB_HARVEST_RUNNING);
+    }
+    /* Whoever steers a run may want to look at it next. */
+    if (job->kind == JOB_DUMP_ALL || job->kind == JOB_ZERO) {
+        scribe->next_checkpoint = 0;
+        write_checkpoint_if_due(scribe);
+    }
+    if (job->done)
+        sem_post(job->done);
 }
 
 static void *work(void *argument) {
@@ -170,6 +172,15 @@ static void post(struct scribe *scribe, struct job job) {
     array_push(&scribe->jobs, job);
     pthread_mutex_unlock(&scribe->lock);
     pthread_cond_signal(&scribe->has_jobs);
+}
+
+static void post_and_wait(struct scribe *scribe, struct job job) {
+    sem_t done;
+    sem_init(&done, 0, 0);
+    job.done = &done;
+    post(scribe, job);
+    TEMP_FAILURE_RETRY(sem_wait(&done));
+    sem_destroy(&done);
 }
 
 struct error *scribe_start(struct harvest *harvest, struct destination *destination, struct outlet *outlet,
@@ -210,20 +221,14 @@ void scribe_harvest(struct scribe *scribe, struct image *image, bool is_still_ru
 }
 
 void scribe_dump(struct scribe *scribe, part_id part, const char *label, bool is_of_whole_run) {
-    post(scribe, (struct job){is_of_whole_run ? JOB_DUMP_ALL : JOB_DUMP, .part = part, .label = must_strdup(label)});
+    if (is_of_whole_run)
+        post_and_wait(scribe, (struct job){JOB_DUMP_ALL, .part = part, .label = must_strdup(label)});
+    else
+        post(scribe, (struct job){JOB_DUMP, .part = part, .label = must_strdup(label)});
 }
 
 void scribe_zero(struct scribe *scribe) {
-    post(scribe, (struct job){.kind = JOB_ZERO});
-}
-
-static void post_and_wait(struct scribe *scribe, struct job job) {
-    sem_t done;
-    sem_init(&done, 0, 0);
-    job.done = &done;
-    post(scribe, job);
-    TEMP_FAILURE_RETRY(sem_wait(&done));
-    sem_destroy(&done);
+    post_and_wait(scribe, (struct job){.kind = JOB_ZERO});
 }
 
 void scribe_deliver(struct scribe *scribe, struct image *image, struct excerpt excerpt) {

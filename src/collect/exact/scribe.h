@@ -24,7 +24,8 @@ void scribe_watch(struct scribe *scribe, struct image *image);
 /* Hands a watched image over for good. */
 void scribe_harvest(struct scribe *scribe, struct image *image, bool is_still_running);
 
-/* Announces a dump. One of the whole run also takes in the images that have been handed over; so does zeroing. */
+/* Announces a dump. One of the whole run also takes in the images that have been handed over, and returns
+ * once the file has it; so does zeroing. */
 void scribe_dump(struct scribe *scribe, part_id part, const char *label, bool is_of_whole_run);
 void scribe_zero(struct scribe *scribe);
 
