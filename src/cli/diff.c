@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyse/inlines.h"
 #include "base/memory.h"
 #include "cli/filters.h"
 #include "cli/input.h"
@@ -16,6 +17,7 @@ enum {
     OPTION_MARKDOWN,
     OPTION_FAIL_ABOVE,
     OPTION_INCLUSIVE,
+    OPTION_INLINES,
     OPTION_OLD_EVENT,
     OPTION_FULL_NAMES,
 };
@@ -26,6 +28,7 @@ static const struct option_spec options[] = {
     {'e', "event", "EVENT", "the event to compare (default: the first that both have)"},
     {OPTION_OLD_EVENT, "old-event", "EVENT", "what OLD calls that event, if it differs"},
     {OPTION_INCLUSIVE, "inclusive", NULL, "rank by inclusive cost, not self cost"},
+    {OPTION_INLINES, "inlines", NULL, "compare inlined code as functions of its own"},
     {OPTION_FAIL_ABOVE, "fail-above", "PERCENT", "exit with 1 if the total grew by more than this"},
     FILTER_OPTIONS,
     {'n', "limit", "COUNT", "the most functions to show as text or Markdown; 0 for all"},
@@ -42,7 +45,7 @@ struct request {
     enum flat_order order;
     int layout;   /* its option's key, or 0 for text */
     size_t limit; /* 0 if not given */
-    bool full_names;
+    bool inlines, full_names;
     long double most_growth; /* NAN if not given */
 };
 
@@ -62,6 +65,8 @@ static void parse_request(struct arguments *arguments, struct request *request) 
             request->events[key == 'e' ? NEW : OLD] = arguments->value;
         else if (key == OPTION_INCLUSIVE)
             request->order = BY_INCLUSIVE;
+        else if (key == OPTION_INLINES)
+            request->inlines = true;
         else if (key == OPTION_FAIL_ABOVE)
             request->most_growth = parse_growth(arguments);
         else if (key == 'n')
@@ -149,7 +154,10 @@ static struct error *check_growth(const struct diff *diff, long double most) {
 
 static struct error *load_side(const char *path, const struct request *request, struct profile **profile) {
     TRY(load_profile(path, NULL, profile));
-    return error_wrap(filter_apply(&request->filters, profile), "%s", path);
+    TRY(error_wrap(filter_apply(&request->filters, profile), "%s", path));
+    if (request->inlines)
+        profile_expand_inlines(*profile);
+    return NULL;
 }
 
 static struct error *compare_files(char *const *paths, const struct request *request) {

@@ -105,3 +105,13 @@ def test_another_cpu_draws_a_warning():
     tacho("count", "-q", "-o", "here", "--", "true")
     assert "the CPUs differ" in diff(golden, "here")["warnings"][0]
     assert "CPUs" not in tacho("diff", "here", "here").stdout
+
+
+def test_inlined_code_is_compared_on_request(build):
+    program = build.compile(PROJECT / "examples" / "heat.c")
+    for steps in 1, 2:
+        tacho("count", "-q", "-o", f"{steps}.tacho", program, steps)
+    rows = {row["name"]: row for row in diff("--inlines", "1.tacho", "2.tacho")["rows"]}
+    for name in "diffuse", "largest_change":
+        assert rows[name]["new_self"] == pytest.approx(2 * rows[name]["old_self"], rel=1e-3)
+    assert "diffuse" not in [name for name, *_ in changes(diff("1.tacho", "2.tacho"))]
