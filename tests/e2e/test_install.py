@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -118,7 +119,7 @@ def set_up_with_dnf(*jobs, installed, unavailable=""):
     Path("database").write_text("".join(f"{name}\n" for name in installed))
     Path("asked").touch()
     write_executable("bin/rpm", '#!/bin/sh\n[ "$1" = --quiet ] || cat database\n')
-    write_executable("bin/sudo", '#!/bin/sh\nexec "$@"\n')
+    write_executable("bin/sudo", '#!/bin/sh\n[ "$1" = --non-interactive ] || exec "$@"\n')
     write_executable("bin/dnf", f'#!/bin/sh\nprintf "%s\\n" "$@" >asked\ngrep -vxF "{unavailable}" asked >>database\n')
     result = run(PROJECT / "scripts/install-packages", *jobs, env={"PATH": path})
     return Path("asked").read_text().split(), result.stderr
@@ -142,3 +143,17 @@ def test_a_package_that_dnf_lacks_is_named():
     _, messages = set_up_with_dnf("build", installed=["gcc"], unavailable="zydis-devel")
     assert "did not find: zydis-devel\n" in messages
     assert "EPEL" in messages
+
+
+def test_a_user_who_is_no_administrator_is_asked_for_no_password(stage):
+    folder = Path(tempfile.mkdtemp(dir=stage.folder))
+    folder.chmod(0o755)
+    os.chdir(folder)
+    path = folder_of_programs("grep", "dirname", "sed", "tr")
+    write_executable("bin/dpkg-query", "#!/bin/sh\n")
+    write_executable("bin/id", "#!/bin/sh\necho users physics\n")
+    write_executable("bin/sudo", '#!/bin/sh\n[ "$1" = --non-interactive ] || echo Password:\nexit 1\n')
+    script = shutil.copy(PROJECT / "scripts/install-packages", folder)
+    result = run(script, "demo", env={"PATH": path}, status=1, user=65534 if os.geteuid() == 0 else None)
+    assert "Password" not in result.stdout
+    assert result.stderr.endswith("    apt install gfortran\n")
