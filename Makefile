@@ -59,10 +59,12 @@ test:
 install: all
 	cmake --install "$(BUILD)" --prefix "$(patsubst ~/%,$$HOME/%,$(PREFIX))"
 
+# CPack works in a temporary folder, since rpmbuild refuses a path with spaces.
 package: all
 	@scripts/install-packages package
 	scripts/source-tarball "$(BUILD)"
-	cd "$(BUILD)" && umask 022 && cpack
+	cd "$(BUILD)" && umask 022 && stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
+		cpack -B "$$stage" && mv --verbose "$$stage"/tacho* .
 
 bench: all
 	@scripts/install-packages bench
