@@ -8,6 +8,7 @@ from pathlib import Path
 
 import calling
 import counting
+import exceptions
 import merging
 import reading
 import recording
@@ -27,7 +28,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"default: {' '.join(available)}")
     parser.add_argument(
-        "--only", choices=("record", "calls", "count", "read", "merge", "view"), help="print one table (default: all)"
+        "--only",
+        choices=("record", "calls", "fpe", "count", "read", "merge", "view"),
+        help="print one table (default: all)",
     )
     parser.add_argument(
         "--quick", action="store_true", help="leave out what takes minutes: callgrind, the 2 GB file, 1,024 ranks"
@@ -49,6 +52,8 @@ def main() -> None:
         recording.print_record_table(recording.Bench(tacho, folder, options.repeats), chosen)
     if options.only in (None, "calls"):
         calling.print_calls_table(counting.Bench(tacho, folder, options.repeats, with_callgrind=False), chosen)
+    if options.only in (None, "fpe"):
+        exceptions.print_fpe_table(counting.Bench(tacho, folder, options.repeats, with_callgrind=False), chosen)
     if options.only in (None, "count"):
         counting.print_count_table(counting.Bench(tacho, folder, options.repeats, not options.quick), chosen)
     if options.only in (None, "read"):

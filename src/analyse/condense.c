@@ -1,5 +1,6 @@
 #include "analyse/condense.h"
 
+#include "analyse/exceptions.h"
 #include "analyse/flat.h"
 #include "analyse/stacks.h"
 #include "analyse/wait_sites.h"
@@ -26,7 +27,9 @@ struct condenser {
     struct wait_sites sites;
     struct map location_by_function;
     struct interner keys;
-    ARRAY(int64_t) sums; /* for each key: the count, then a cost for each event */
+    ARRAY(int64_t) sums;  /* for each key: the count, then a cost for each event */
+    ARRAY(int64_t) times; /* for each key: that of its first exception */
+    uint64_t fpe_events;  /* a bit for each */
 };
 
 static void condenser_deinit(struct condenser *condenser) {
@@ -34,11 +37,16 @@ static void condenser_deinit(struct condenser *condenser) {
     map_deinit(&condenser->location_by_function);
     interner_deinit(&condenser->keys);
     array_deinit(&condenser->sums);
+    array_deinit(&condenser->times);
 }
 
 static location_id any_location_in_function(struct condenser *condenser, node_id node) {
     return map_get_or_set(&condenser->location_by_function, node_function(condenser->profile, node),
                           condenser->profile->nodes.items[node].location);
+}
+
+static bool is_exception(const struct condenser *condenser, const struct sample_key *key) {
+    return ((uint64_t)key->events[1] << 32 | key->events[0]) & condenser->fpe_events;
 }
 
 static struct sample_key key_of(struct condenser *condenser, size_t row) {
@@ -54,6 +62,15 @@ static struct sample_key key_of(struct condenser *condenser, size_t row) {
     for (event_id event = 0; event < profile->events.count; event++)
         if (cost_or_zero(cost_at(&profile->sample_costs, event, row)))
             key.events[event / 32] |= UINT32_C(1) << event % 32;
+    if (sample->node && is_exception(condenser, &key)) {
+        struct exception_site site = exception_site_of(profile, sample->node);
+        key.frames[key.depth++] = profile->nodes.items[site.caller].location;
+        if (site.callee && site.callee != sample->node)
+            key.frames[key.depth++] = profile->nodes.items[site.callee].location;
+        if (site.callee)
+            key.frames[key.depth++] = profile->nodes.items[sample->node].location;
+        return key;
+    }
     if (state_is_waiting(sample->state)) {
         key.thread = sample->thread;
         struct wait_site site = condenser->sites.by_node.items[sample->node];
@@ -78,7 +95,11 @@ static void sum_samples(struct condenser *condenser) {
     for (size_t row = 0; row < profile->samples.count; row++) {
         const struct sample *sample = &profile->samples.items[row];
         struct sample_key key = key_of(condenser, row);
-        size_t first = width * interner_add(&condenser->keys, &key, sizeof key);
+        size_t id = interner_add(&condenser->keys, &key, sizeof key), first = width * id;
+        if (id == condenser->times.count)
+            array_push(&condenser->times, is_exception(condenser, &key) ? sample->time : ABSENT);
+        else if (sample->time < condenser->times.items[id])
+            condenser->times.items[id] = sample->time;
         while (condenser->sums.count < first + width)
             array_push(&condenser->sums, ABSENT);
         int64_t *sums = &condenser->sums.items[first];
@@ -93,14 +114,16 @@ static void sum_samples(struct condenser *condenser) {
 static void replace_samples(struct profile *profile) {
     CLEANUP(condenser_deinit) struct condenser condenser = {.profile = profile};
     wait_sites_init(&condenser.sites, profile);
+    for (event_id event = 0; event < profile->events.count; event++)
+        condenser.fpe_events |= (uint64_t)is_fpe_event(profile, event) << event;
     sum_samples(&condenser);
     profile_clear_table(profile, TABLE_SAMPLES);
     profile_clear_table(profile, TABLE_NODES);
     for (size_t id = 0; id < condenser.keys.entries.count; id++) {
         const struct sample_key *key = (const void *)interner_text(&condenser.keys, id);
         const int64_t *sums = &condenser.sums.items[id * (1 + profile->events.count)];
-        struct sample sample = {ABSENT,     sums[0], key->state, key->quality, key->thread, .openmp = key->openmp,
-                                key->region};
+        struct sample sample = {condenser.times.items[id], sums[0],    key->state, key->quality, key->thread,
+                                .openmp = key->openmp,     key->region};
         sample.node = profile_extend_stack(profile, 0, key->frames, key->depth);
         profile_add_sample(profile, sample, sums + 1);
     }

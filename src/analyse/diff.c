@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyse/exceptions.h"
 #include "analyse/labels.h"
 #include "analyse/unlike.h"
 #include "base/memory.h"
@@ -75,6 +76,8 @@ static void add_side(struct diff *diff, enum side side, const struct flat *apart
 /* Observations of waits differ in weight, so wall time has no margin. A pprof file counts its observations in an event.
  */
 static double sample_weight(const struct profile *profile, event_id event) {
+    if (is_fpe_event(profile, event))
+        return 0;
     double cost = 0, samples = 0;
     event_id counter = 0;
     bool has_counter = profile->events.count > 1 && profile_find_event(profile, "samples", &counter);

@@ -7,11 +7,20 @@
 #include "cli/run.h"
 #include "collect/sample/record.h"
 
-enum { OPTION_SAMPLER = FIRST_LONG_ONLY_KEY, OPTION_DELAY, OPTION_DURATION, OPTION_CALLS };
+enum {
+    OPTION_SAMPLER = FIRST_LONG_ONLY_KEY,
+    OPTION_DELAY,
+    OPTION_DURATION,
+    OPTION_CALLS,
+    OPTION_FPE,
+    OPTION_FPE_LIMIT
+};
 
 static const struct option_spec options[] = {
     {'p', "pid", "PID[,PID...]", "sample running processes, until they end or Ctrl-C"},
     {OPTION_CALLS, "calls", NULL, "count every call as well, for the time per call; slows the program"},
+    {OPTION_FPE, "fpe", NULL, "count floating-point exceptions as well, and find the first NaN"},
+    {OPTION_FPE_LIMIT, "fpe-limit", "COUNT", "the same, with no kind capped before this many (default: 2000)"},
     {'F', "frequency", "HZ", "samples for each second of CPU time (default: 1000)"},
     {'e', "event", "EVENT", "sample a perf event as well, such as page-faults or cycles"},
     {OPTION_SAMPLER, "sampler", "auto|perf|ptrace", "auto takes ptrace where perf is refused"},
@@ -87,8 +96,23 @@ static void parse_option(const struct arguments *arguments, int key, struct reco
         request->duration = parse_seconds(arguments, "--duration", 1e-6);
     else if (key == OPTION_CALLS)
         request->counts_calls = true;
+    else if (key == OPTION_FPE)
+        request->counts_exceptions = true;
+    else if (key == OPTION_FPE_LIMIT)
+        request->exception_limit = parse_positive(arguments, arguments->value, "--fpe-limit");
     else if (key == 'o')
         request->output = arguments->value;
+}
+
+static void check_fpe(const struct arguments *arguments, const struct record_request *request) {
+    if (request->pids.count)
+        usage_error(arguments, "--fpe cannot be used with -p: a program may keep a copy of the traps that are set in "
+                               "it, and die of them once tacho has left; name a command to run");
+    if (request->counts_calls)
+        usage_error(arguments, "--fpe cannot be used with --calls; make a run for each");
+    if (request->sampler == SAMPLER_PERF || request->events.count)
+        usage_error(arguments, "--fpe needs the ptrace sampler; leave out %s",
+                    request->events.count ? "-e" : "--sampler perf");
 }
 
 static int run_record(struct arguments *arguments) {
@@ -103,6 +127,11 @@ static int run_record(struct arguments *arguments) {
     if (request.counts_calls && request.pids.count)
         usage_error(arguments, "--calls cannot be used with -p: calls are counted by translating a program from its "
                                "start; name a command to run");
+    request.counts_exceptions |= request.exception_limit > 0;
+    if (request.counts_exceptions) {
+        check_fpe(arguments, &request);
+        request.sampler = SAMPLER_PTRACE;
+    }
     request.command = arguments->word_count ? arguments->words : NULL;
 
     occupy_standard_descriptors();

@@ -26,7 +26,8 @@ enum {
 };
 
 static const struct option_spec options[] = {
-    {OPTION_VIEW, "view", "NAME", "flat (the default), graph, tree, lines, threads, ranks, openmp, objects or usage"},
+    {OPTION_VIEW, "view", "NAME",
+     "flat (the default), graph, tree, lines, threads, ranks, openmp, fpe, objects or usage"},
     {'e', "event", "EVENT,...", "the events to show; the first orders the rows"},
     {OPTION_FUNCTION, "function", "NAME", "only this function's rows; takes wildcards, and may be repeated"},
     FILTER_OPTIONS,

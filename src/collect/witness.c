@@ -1,30 +1,19 @@
 #include "collect/witness.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-
-/* `pkill tacho` means tacho alone, so the witness gives up the name, and the arguments that follow it in memory. */
-static void disguise(void) {
-    prctl(PR_SET_NAME, "signal-witness");
-    if (*environ && *environ > program_invocation_name)
-        memset(program_invocation_name, 0, (size_t)(*environ - program_invocation_name));
-}
+#include "collect/attendant.h"
 
 struct question {
     int signal, patience;
 };
 
 static _Noreturn void testify(int socket) {
-    disguise();
-    dup2(socket, STDIN_FILENO);
-    closefrom(STDIN_FILENO + 1);
+    become_attendant("signal-witness", socket);
     for (struct question question; read(STDIN_FILENO, &question, sizeof question) == sizeof question;) {
         struct timespec patience = timespec_of(question.patience);
         sigset_t only;
@@ -49,10 +38,7 @@ void witness_init(struct witness *witness) {
 
 void witness_deinit(struct witness *witness) {
     cleanup_close(&witness->socket);
-    if (witness->pid > 0 && waitpid(witness->pid, NULL, WNOHANG) == 0) {
-        kill(witness->pid, SIGKILL);
-        waitpid(witness->pid, NULL, 0);
-    }
+    end_attendant(witness->pid);
 }
 
 static bool ask(const struct witness *witness, struct question question) {

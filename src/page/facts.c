@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyse/exceptions.h"
 #include "analyse/job.h"
 #include "analyse/mpi_calls.h"
 #include "base/memory.h"
@@ -61,6 +62,36 @@ static json_t *mpi_calls_value(const struct profile *profile) {
     return array;
 }
 
+static json_t *exception_sites_value(const struct profile *profile) {
+    json_t *array = allocated(json_array());
+    CLEANUP_FREE bool *is_listed = must_calloc(profile->nodes.count, sizeof *is_listed);
+    for (event_id event = 0; event < profile->events.count; event++) {
+        size_t rows = is_fpe_event(profile, event) ? profile->samples.count : 0;
+        for (size_t row = 0; row < rows; row++) {
+            node_id node = profile->samples.items[row].node;
+            if (is_listed[node] || cost_at(&profile->sample_costs, event, row) <= 0)
+                continue;
+            is_listed[node] = true;
+            struct exception_site site = exception_site_of(profile, node);
+            append_value(array, OBJECT_VALUE({"node", json_integer(node)}, {"caller", json_integer(site.caller)},
+                                             {"callee", json_integer(site.callee)}, {"file", json_integer(site.file)},
+                                             {"line", json_integer(site.line)}));
+        }
+    }
+    return array;
+}
+
+static json_t *exception_facts(const struct profile *profile) {
+    CLEANUP_EXCEPTIONS struct exceptions exceptions;
+    exceptions_init(&exceptions, profile);
+    if (!exceptions.were_counted)
+        return json_null();
+    json_t *bounds = allocated(json_array());
+    for (int kind = 0; kind < FPE_KINDS; kind++)
+        append_value(bounds, json_boolean(exceptions.is_lower_bound[kind]));
+    return OBJECT_VALUE({"sites", exception_sites_value(profile)}, {"isLowerBound", bounds});
+}
+
 static json_t *profile_facts(const struct titled_profile *side) {
     const struct profile *profile = side->profile;
     CLEANUP_REPORT struct report report;
@@ -71,7 +102,8 @@ static json_t *profile_facts(const struct titled_profile *side) {
                         {"warnings", texts_value(report.warnings.items, report.warnings.count)},
                         {"sampling", sampling_facts(&report)}, {"waits", waits_value(profile, &waits)},
                         {"mostlyWaited", json_boolean(mostly_waited(&waits))}, {"comparisonWarnings", json_array()},
-                        {"rankWarnings", rank_warnings_value(profile)}, {"mpiCalls", mpi_calls_value(profile)});
+                        {"rankWarnings", rank_warnings_value(profile)}, {"mpiCalls", mpi_calls_value(profile)},
+                        {"exceptions", exception_facts(profile)});
 }
 
 /* By leader; NULL for a group with no cost in the compared event. The caller frees it. */

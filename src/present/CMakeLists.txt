@@ -6,4 +6,4 @@ add_library(tacho_present STATIC beside.c csv.c lines_view.c shorten.c
 target_link_libraries(tacho_present PUBLIC tacho_analyse PkgConfig::JANSSON)
 target_sources(tacho_present PRIVATE annotate_code.c annotate_source.c annotate_table.c)
 target_link_libraries(tacho_present PUBLIC tacho_annotate)
-target_sources(tacho_present PRIVATE diff_data.c diff_view.c openmp_view.c)
+target_sources(tacho_present PRIVATE diff_data.c diff_view.c fpe_view.c openmp_view.c)

@@ -1,6 +1,7 @@
 /* Saying how far a recorded profile can be trusted, and why one is empty. */
 #include <inttypes.h>
 
+#include "analyse/exceptions.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "present/numbers.h"
@@ -22,7 +23,8 @@ static bool passes_percent(int64_t part, int64_t whole, int percent) {
 }
 
 bool report_has_margins(const struct report *report) {
-    return report->sampling.samples > 0 && report->event != report->sampling.wall;
+    return report->sampling.samples > 0 && report->event != report->sampling.wall &&
+           !is_fpe_event(report->profile, report->event);
 }
 
 double report_margin(const struct report *report, int64_t samples) {
@@ -144,6 +146,8 @@ static const char *why_empty(const struct report *report) {
     const struct profile *profile = report->profile;
     const struct sampling *sampling = &report->sampling;
     const struct run *run = &profile->runs.items[profile->runs.count - 1];
+    if (is_fpe_event(profile, report->event))
+        return "none was counted";
     if (report->event != sampling->cpu && report->event != sampling->wall)
         return "it did not occur often enough to be sampled";
     if (report->flat.totals[sampling->wall])

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "analyse/exceptions.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -54,7 +55,8 @@ char *describe_totals(const struct report *report) {
     CLEANUP_FREE char *costs = NULL;
     for (event_id id = 0; id < profile->events.count; id++) {
         const struct event *event = &profile->events.items[id];
-        if (id && id != report->event && rates_cover(report, profile_text(profile, event->name)))
+        if (id && id != report->event &&
+            (rates_cover(report, profile_text(profile, event->name)) || is_fpe_event(profile, id)))
             continue;
         CLEANUP_FREE char *total = format_cost(profile, id, report->flat.totals[id]);
         if (id == report->event && event->description && !report->sampling.recorded)
@@ -109,6 +111,7 @@ void print_run_facts(const struct report *report, const struct terminal *termina
         terminal_line(terminal, STYLE_BOLD, "Filter:  ", "%s keeps %s of all %s", report->filters, share,
                       profile_text(profile, profile->events.items[report->event].name));
     print_simulation_facts(report, terminal);
+    print_exception_facts(profile, terminal);
     print_sampling_facts(report, terminal);
     array_for_each (warning, &report->warnings)
         terminal_line(terminal, STYLE_WARNING, "Warning: ", "%s", *warning);

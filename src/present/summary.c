@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyse/exceptions.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/numbers.h"
@@ -33,6 +34,15 @@ static void print_next_commands(const struct terminal *terminal, const char *pat
     }
 }
 
+static void print_command_for_exceptions(const struct terminal *terminal, const struct profile *profile,
+                                         const char *path) {
+    CLEANUP_EXCEPTIONS struct exceptions exceptions;
+    exceptions_init(&exceptions, profile);
+    CLEANUP_FREE char *quoted = quote_path(path);
+    if (exceptions.lines.count)
+        terminal_line(terminal, STYLE_BOLD, "Exceptions:     ", "tacho report --view fpe %s", quoted);
+}
+
 static void print_totals(const struct report *report, const struct terminal *terminal) {
     CLEANUP_FREE char *totals = describe_totals(report);
     if (report->sampling.recorded) {
@@ -41,7 +51,7 @@ static void print_totals(const struct report *report, const struct terminal *ter
     }
     terminal_line(terminal, STYLE_BOLD, "tacho: ", "%s", totals);
     fputc('\n', terminal->stream);
-    if (print_simulation_facts(report, terminal))
+    if (print_simulation_facts(report, terminal) || print_exception_facts(report->profile, terminal))
         fputc('\n', terminal->stream);
 }
 
@@ -91,6 +101,7 @@ static void print_whole_summary(const struct terminal *terminal, const struct pr
             print_warning(terminal, *warning);
     const char *misses =
         report.beside.count ? profile_text(profile, profile->events.items[report.beside.items[0]].name) : NULL;
+    print_command_for_exceptions(terminal, profile, path);
     print_next_commands(terminal, path, has_costs, waited, misses);
     if (loss) {
         CLEANUP_FREE char *quoted = quote_path(path);

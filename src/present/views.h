@@ -12,6 +12,7 @@ void print_tree_text(struct report *report, const struct terminal *terminal);
 void print_threads_text(struct report *report, const struct terminal *terminal);
 void print_objects_text(struct report *report, const struct terminal *terminal);
 void print_usage_text(struct report *report, const struct terminal *terminal);
+void print_fpe_text(struct report *report, const struct terminal *terminal);
 void print_lines_text(struct report *report, const struct terminal *terminal);
 void print_ranks_text(struct report *report, const struct terminal *terminal);
 void print_openmp_text(struct report *report, const struct terminal *terminal);
@@ -22,6 +23,7 @@ void print_tree_json(struct report *report, FILE *stream);
 void print_threads_json(struct report *report, FILE *stream);
 void print_objects_json(struct report *report, FILE *stream);
 void print_usage_json(struct report *report, FILE *stream);
+void print_fpe_json(struct report *report, FILE *stream);
 void print_lines_json(struct report *report, FILE *stream);
 void print_ranks_json(struct report *report, FILE *stream);
 void print_openmp_json(struct report *report, FILE *stream);
@@ -103,10 +105,13 @@ bool rates_cover(const struct report *report, const char *event);
 /* "I1 32 KiB 8-way, ..., 64-byte lines", or NULL if none were simulated. */
 char *describe_caches(const struct profile *profile);
 
+/* The header's lines of floating-point exceptions and the first NaN. Returns whether there were any. */
+bool print_exception_facts(const struct profile *profile, const struct terminal *terminal);
+
 /* If the event has no cost, says why and returns true. */
 bool explain_if_empty(const struct report *report, const struct terminal *terminal);
 
-/* Observations of waits differ in weight, so wall time has no margin. */
+/* Observations of waits differ in weight, so wall time has no margin. Nor have exceptions, which are counted. */
 bool report_has_margins(const struct report *report);
 
 /* Of the share that so many samples show, in percentage points of the total. */

@@ -43,6 +43,23 @@ TEST(condensing_keeps_every_figure_of_the_summary) {
     }
 }
 
+static struct profile *recording_with_nans(uint64_t seed) {
+    struct profile *profile = random_recording(seed, 200);
+    profile->events.items[FAULTS].name = profile_string(profile, "fpe_nan");
+    return profile;
+}
+
+TEST(condensing_keeps_the_time_and_line_of_the_first_nan) {
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        CLEANUP_PROFILE struct profile *condensed = recording_with_nans(seed);
+        CLEANUP_PROFILE struct profile *whole = recording_with_nans(seed);
+        profile_condense(condensed);
+        char *summary = summarise(whole, "x", false);
+        assert_non_null(strstr(summary, "first after"));
+        assert_same_text(summarise(condensed, "x", false), summary);
+    }
+}
+
 static void assert_same_sample(const struct profile *left, const struct profile *right, size_t row) {
     struct sample one = left->samples.items[row];
     struct sample other = right->samples.items[row];
@@ -83,6 +100,7 @@ TEST(spilling_bounds_memory_and_the_file_keeps_every_sample) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(condensing_keeps_every_figure_of_the_summary),
+        cmocka_unit_test(condensing_keeps_the_time_and_line_of_the_first_nan),
         cmocka_unit_test(spilling_bounds_memory_and_the_file_keeps_every_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

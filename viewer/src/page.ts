@@ -1,4 +1,5 @@
 // What `tacho view` has put in the page. Each piece is inflated when it is first asked for.
+import type { ExceptionFacts } from "./model/exceptions";
 import type { Profile } from "./model/profile";
 import type { MpiCall } from "./model/ranks";
 
@@ -54,6 +55,8 @@ export interface Facts {
   comparisonWarnings: string[];
   rankWarnings: string[];
   mpiCalls: MpiCall[];
+  /** Null unless floating-point exceptions were counted. */
+  exceptions: ExceptionFacts | null;
 
   // The rest is only in a comparison. A function and the compiler's clones of it are one group, named by its leader.
 

@@ -2,6 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import { flagSetting, numberSetting, setting, textSetting } from "./address";
 import { eventsOf } from "./model/events";
+import { exceptionsIn } from "./model/exceptions";
 import { memo } from "./model/memo";
 import type { Profile } from "./model/profile";
 import { NO_FILTER, Scope } from "./model/scope";
@@ -65,6 +66,9 @@ export const secondMeasure = computed(() => {
   const event = events.value.find(({ name }) => name === secondEventName.value);
   return event ? scope.value.measure(event) : null;
 });
+
+/** Null unless floating-point exceptions were counted. */
+export const exceptions = computed(() => facts.value.exceptions && exceptionsIn(scope.value, facts.value.exceptions));
 
 const baseScope = computed(() => baseProfile.value && new Scope(baseProfile.value, NO_FILTER));
 

@@ -58,6 +58,8 @@ static void describe_run(struct session *session, const char *attached_command) 
     profile_add_event(profile, "wall", "nanoseconds", "wall time of each thread", 1);
     array_for_each (kind, &session->request->events)
         profile_add_event(profile, (*kind)->name, "count", (*kind)->description, 1);
+    for (int event = 0; session->request->counts_exceptions && event < FPE_EVENTS; event++)
+        profile_add_event(profile, fpe_events[event].name, "count", fpe_events[event].description, 1);
     session->run = add_run_here(profile, "record", session->request->command ?: (char *[]){NULL});
     struct run *run = &profile->runs.items[session->run];
     run->command = attached_command ? profile_string(profile, attached_command) : run->command;

@@ -14,6 +14,8 @@ struct record_request {
     ARRAY(const struct perf_event_kind *) events;
     enum sampler_choice sampler;
     bool counts_calls;       /* needs a command */
+    bool counts_exceptions;  /* floating-point ones; needs a command, and the ptrace sampler */
+    int exception_limit;     /* or 0 for the usual */
     int64_t delay, duration; /* nanoseconds; a duration of 0 has no end */
 };
 

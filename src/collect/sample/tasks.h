@@ -4,6 +4,11 @@
 #include "base/map.h"
 #include "collect/sample/address_space.h"
 #include "collect/sample/journal.h"
+#include "collect/sample/ptrace/float_unit_x86_64.h"
+#include "collect/sample/ptrace/tracee_x86_64.h"
+
+/* No run has both. */
+enum { FIRST_FPE_EVENT = FIRST_PERF_EVENT };
 
 /* One image: exec starts another. */
 struct sampled_process {
@@ -22,6 +27,7 @@ struct sampled_process {
     /* The ptrace sampler's. */
     uint64_t syscall_instruction;
     ARRAY(int) spent_timers; /* of threads that have ended */
+    struct signal_action sigfpe_action;
 };
 
 /* From /proc/PID/task/TID/schedstat. */
@@ -68,6 +74,17 @@ struct sampled_thread {
         int64_t used_at_stop, used_at_tick, kernel_unbooked;
         int64_t period_start, calls_this_period;
     } burst;
+    struct fpe_thread {
+        bool has_begun, is_counted;
+        struct float_unit unit;
+        unsigned paused; /* the kinds of exception that have been capped */
+        bool is_watched; /* it has stopped at every system call so far */
+        int watched_calls;
+        uint64_t signal_mask; /* at its last stop */
+        bool holds_sigfpe;    /* blocked and pending */
+        bool is_setting_action;
+        struct signal_action next_action;
+    } fpe;
 };
 
 struct tasks {

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { formatCost } from "../format";
 import { HottestFunctions, HottestPath, Libraries, Threads } from "../overview/Hottest";
 import { Misses } from "../overview/Misses";
+import { Raised } from "../overview/Raised";
 import { Headlines, Run, Usages } from "../overview/Run";
 import { States, WaitSites } from "../overview/Waiting";
 import { Notice } from "../parts/Notice";
@@ -35,6 +36,7 @@ export function Overview(): JSX.Element {
         </Notice>
       )}
       <div class="cards">
+        <Raised />
         {whole > 0 && <HottestFunctions />}
         <HottestPath />
         <Misses />

@@ -5,6 +5,7 @@ import { CallGraph } from "../panes/CallGraph";
 import { Calls } from "../panes/Calls";
 import { CallTree } from "../panes/CallTree";
 import { Comparison } from "../panes/Comparison";
+import { Exceptions } from "../panes/Exceptions";
 import { Flame } from "../panes/Flame";
 import { MachineCode } from "../panes/MachineCode";
 import { Overview } from "../panes/Overview";
@@ -33,6 +34,7 @@ const TABS: Tab[] = [
   { key: "timeline", title: "Timeline", Pane: Timeline },
   { key: "compare", title: "Compare", Pane: Comparison },
   { key: "ranks", title: "Ranks", Pane: Ranks },
+  { key: "fpe", title: "FPE", Pane: Exceptions },
 ];
 
 const openTab = computed(

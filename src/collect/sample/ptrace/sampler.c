@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "collect/sample/procfs.h"
 #include "collect/sample/ptrace/bursts.h"
+#include "collect/sample/ptrace/fpe.h"
 #include "collect/sample/ptrace/timers.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/sampler.h"
@@ -23,8 +24,10 @@ enum {
 struct tracer {
     struct sampler sampler;
     struct tasks *tasks;
-    struct child *child; /* or NULL */
+    struct child *child;     /* or NULL */
+    struct fpe_counter *fpe; /* or NULL */
     struct stack stack;
+    pid_list newborns; /* made by threads with floating-point traps, and perhaps yet to stop */
     bool has_stopped;
     int64_t last_job_stop;
 };
@@ -59,7 +62,18 @@ static void handle_exec(struct tracer *tracer, pid_t pid) {
 }
 
 static void resume(const struct sampled_thread *thread, int signal) {
-    ptrace(thread->burst.is_followed ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, NULL, signal);
+    ptrace(thread->burst.is_followed || thread->fpe.is_watched ? PTRACE_SYSCALL : PTRACE_CONT, thread->tid, NULL,
+           signal);
+}
+
+static bool must_stop_for_timers(const struct sampled_thread *thread) {
+    return timers_are_due(thread) && !thread->is_job_stopped;
+}
+
+/* Any stop takes the place of one that was asked for. */
+static void ask_again(const struct sampled_thread *thread) {
+    if (must_stop_for_timers(thread) || thread->burst.is_interrupted)
+        ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
 }
 
 static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thread, int signal) {
@@ -74,6 +88,8 @@ static void handle_event_stop(struct tracer *tracer, struct sampled_thread *thre
     bursts_handle_other_stop(tracer->tasks, thread);
     if (!thread->is_job_stopped && timers_are_due(thread))
         timers_update(tracer->tasks, thread);
+    if (tracer->fpe)
+        fpe_handle_stop(tracer->fpe, thread);
     if (thread->is_job_stopped)
         ptrace(PTRACE_LISTEN, tid, NULL, 0);
     else
@@ -94,7 +110,7 @@ static void take_sample(struct tracer *tracer, struct sampled_thread *thread, co
 }
 
 static bool is_ignored(pid_t tid, int signal) {
-    uint64_t bit = UINT64_C(1) << (signal - 1);
+    uint64_t bit = signal_bit(signal);
     bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
     return is_ignored_by_default ? !(procfs_status_field(tid, "SigCgt", 16) & bit)
                                  : procfs_status_field(tid, "SigIgn", 16) & bit;
@@ -109,7 +125,16 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
         bursts_handle_other_stop(tracer->tasks, thread);
         if (timers_are_due(thread))
             timers_update(tracer->tasks, thread);
+        if (tracer->fpe)
+            fpe_handle_stop(tracer->fpe, thread);
         signal = 0;
+    } else if (signal == SIGFPE && tracer->fpe) {
+        signal = fpe_handle_signal(tracer->fpe, thread);
+        if (signal < 0)
+            return;
+        if (signal && is_ignored(thread->tid, signal))
+            tracee_hide_interruption(thread->tid);
+        ask_again(thread);
     } else if (signal != SIGCONT && is_ignored(thread->tid, signal)) {
         tracee_hide_interruption(thread->tid);
     }
@@ -119,11 +144,38 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
 
 /* The stop at a call's exit takes the place of one that was asked for, to delete timers, and may have cut the call.
  * A thread that is followed no further needs its timer back. */
-static void handle_syscall_stop(struct tracer *tracer, struct sampled_thread *thread) {
+static void handle_followed_call(struct tracer *tracer, struct sampled_thread *thread) {
     bursts_handle_syscall_stop(tracer->tasks, thread);
     thread->needs_timer = !thread->burst.is_followed && !tracer->has_stopped;
     if ((tracer->has_stopped || thread->needs_timer) && !thread->burst.is_in_syscall)
         ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
+}
+
+static void handle_syscall_stop(struct tracer *tracer, struct sampled_thread *thread) {
+    bool is_followed = thread->burst.is_followed;
+    if (is_followed)
+        handle_followed_call(tracer, thread);
+    if (tracer->fpe && fpe_handle_syscall_stop(tracer->fpe, thread) && !is_followed)
+        ask_again(thread);
+}
+
+static bool is_yet_to_stop(const struct tracer *tracer, pid_t tid) {
+    return !tasks_find(tracer->tasks, tid) && (pid_t)procfs_status_field(tid, "TracerPid", 10) == getpid();
+}
+
+static void forget_grown_newborns(struct tracer *tracer) {
+    pid_list *newborns = &tracer->newborns;
+    for (size_t i = newborns->count; i-- > 0;)
+        if (!is_yet_to_stop(tracer, newborns->items[i]))
+            newborns->items[i] = newborns->items[--newborns->count];
+}
+
+/* It inherits the traps, so tacho must not leave before its first stop. */
+static void note_newborn(struct tracer *tracer, pid_t parent) {
+    unsigned long tid;
+    forget_grown_newborns(tracer);
+    if (ptrace(PTRACE_GETEVENTMSG, parent, NULL, &tid) == 0)
+        array_push(&tracer->newborns, (pid_t)tid);
 }
 
 static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
@@ -137,6 +189,8 @@ static void handle_stop(struct tracer *tracer, pid_t tid, int status) {
     bool is_syscall = WSTOPSIG(status) == (SIGTRAP | 0x80);
     if (is_syscall)
         handle_syscall_stop(tracer, thread);
+    if (event && event != PTRACE_EVENT_STOP && thread->fpe.unit.armed)
+        note_newborn(tracer, tid);
     if (event == PTRACE_EVENT_STOP)
         handle_event_stop(tracer, thread, WSTOPSIG(status));
     else if (event || is_syscall)
@@ -153,6 +207,8 @@ static void handle_end(struct tracer *tracer, pid_t tid) {
         waits_read_clocks(tracer->tasks, thread);
         tasks_reread_name(tracer->tasks, thread);
         timers_retire(thread);
+        if (tracer->fpe)
+            fpe_handle_end(tracer->fpe, thread);
         tasks_remove(tracer->tasks, thread);
     }
     if (tracer->child && tid == tracer->child->pid)
@@ -232,7 +288,7 @@ static bool interrupt_for_timers(struct tracer *tracer) {
 
 static bool has_timers_due(const struct tracer *tracer) {
     array_for_each (thread, &tracer->tasks->threads)
-        if (timers_are_due(*thread) && !(*thread)->is_job_stopped)
+        if (must_stop_for_timers(*thread))
             return true;
     return false;
 }
@@ -244,14 +300,34 @@ static void wait_for_timers(struct tracer *tracer, int milliseconds) {
     }
 }
 
+/* Each thread has floating-point traps of its own. It is asked again and again, since any other stop takes the place of
+ * one that was asked for. */
+static void remove_traps(struct tracer *tracer) {
+    enum { MOST_MILLISECONDS = 5000 };
+    for (int round = 0; round < MOST_MILLISECONDS; round++) {
+        forget_grown_newborns(tracer);
+        bool has_traps = tracer->newborns.count;
+        array_for_each (thread, &tracer->tasks->threads)
+            has_traps |= (*thread)->fpe.unit.armed && ptrace(PTRACE_INTERRUPT, (*thread)->tid, NULL, NULL) == 0 &&
+                         procfs_state((*thread)->process->pid, (*thread)->tid) != 'Z';
+        if (!has_traps)
+            return;
+        poll(NULL, 0, 1);
+        attend(&tracer->sampler);
+    }
+}
+
 /* Threads stay traced until tacho ends, when the kernel lets them go without stopping them. */
 static void stop(struct sampler *sampler) {
     struct tracer *tracer = (struct tracer *)sampler;
     tracer->has_stopped = true;
+    if (tracer->fpe)
+        fpe_counter_stop(tracer->fpe);
     array_for_each (thread, &tracer->tasks->threads)
         timers_retire(*thread);
     /* A busy process stops by itself for its next sample, which disturbs nothing. */
     wait_for_timers(tracer, 20);
+    remove_traps(tracer);
     if (interrupt_for_timers(tracer))
         wait_for_timers(tracer, 1000);
     poll(NULL, 0, tracer->tasks->threads.count ? 2 : 0);
@@ -265,6 +341,8 @@ static void look(struct sampler *sampler) {
 
 static void destroy(struct sampler *sampler) {
     array_deinit(&((struct tracer *)sampler)->stack.frames);
+    array_deinit(&((struct tracer *)sampler)->newborns);
+    fpe_counter_destroy(((struct tracer *)sampler)->fpe);
     free(sampler);
 }
 
@@ -323,6 +401,7 @@ struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_req
     array_for_each (pid, &request->pids)
         TRY(attach(tracer, *pid));
     interrupt_for_timers(tracer);
+    tracer->fpe = request->counts_exceptions ? fpe_counter_create(tasks, request->exception_limit) : NULL;
     *created = &TAKE(tracer)->sampler;
     return NULL;
 }

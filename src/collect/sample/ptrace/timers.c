@@ -20,7 +20,7 @@ static void make_signal_harmless(struct injection *injection) {
     uint64_t harmless =
         procfs_status_field(injection->tid, "SigCgt", 16) | procfs_status_field(injection->tid, "SigIgn", 16);
     if (!(harmless >> (TIMER_SIGNAL - 1) & 1))
-        inject_ignore_signal(injection, TIMER_SIGNAL);
+        inject_set_action(injection, TIMER_SIGNAL, &(struct signal_action){.handler = (uintptr_t)SIG_IGN});
 }
 
 static void start_timer(struct tasks *tasks, struct injection *injection, struct sampled_thread *thread) {

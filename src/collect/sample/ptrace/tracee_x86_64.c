@@ -58,7 +58,7 @@ void tracee_hide_interruption(pid_t tid) {
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 
-static bool peek(pid_t tid, uint64_t address, uint64_t *words, size_t count) {
+bool tracee_peek(pid_t tid, uint64_t address, uint64_t *words, size_t count) {
     errno = 0;
     for (size_t i = 0; i < count; i++)
         words[i] = (uint64_t)ptrace(PTRACE_PEEKDATA, tid, address + i * sizeof *words, NULL);
@@ -86,7 +86,7 @@ static uint64_t find_syscall_instruction(pid_t tid, bool is_32_bit) {
             address = strtoull(line, &rest, 16);
             end = strtoull(rest + 1, NULL, 16);
         }
-    for (; address < end && peek(tid, address, &word, 1); address += sizeof word - 1)
+    for (; address < end && tracee_peek(tid, address, &word, 1); address += sizeof word - 1)
         for (unsigned offset = 0; offset < sizeof word - 1; offset++)
             if ((uint16_t)(word >> (8 * offset)) == (is_32_bit ? INT_0x80 : SYSCALL))
                 return address + offset;
@@ -99,8 +99,8 @@ static void abort_restartable_sequence(pid_t tid, struct user_regs_struct *regis
     enum { START = 1, LENGTH, ABORT_HANDLER, DESCRIPTOR_WORDS };
     uint64_t area = 0, descriptor, words[DESCRIPTOR_WORDS];
     if (syscall(SYS_ptrace, GET_RSEQ_CONFIGURATION, tid, sizeof area, &area) > 0 && area &&
-        peek(tid, area + DESCRIPTOR_OFFSET, &descriptor, 1) && descriptor &&
-        peek(tid, descriptor, words, DESCRIPTOR_WORDS) && registers->rip - words[START] < words[LENGTH])
+        tracee_peek(tid, area + DESCRIPTOR_OFFSET, &descriptor, 1) && descriptor &&
+        tracee_peek(tid, descriptor, words, DESCRIPTOR_WORDS) && registers->rip - words[START] < words[LENGTH])
         registers->rip = words[ABORT_HANDLER];
 }
 
@@ -113,9 +113,9 @@ bool injection_begin(struct injection *injection, pid_t tid, uint64_t *instructi
     injection->instruction = *instruction = *instruction ?: find_syscall_instruction(tid, injection->is_32_bit);
     injection->scratch = (injection->saved.rsp - RED_ZONE - sizeof injection->saved_scratch) & -(uint64_t)16;
     /* The stack may not have grown that far. The program's own bytes serve as well, since they are put back. */
-    if (!peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch))) {
+    if (!tracee_peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch))) {
         injection->scratch = injection->saved.rsp;
-        if (!peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch)))
+        if (!tracee_peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch)))
             return false;
     }
     return *instruction && ptrace(PTRACE_GETSIGMASK, tid, sizeof(uint64_t), &injection->saved_mask) == 0 &&
@@ -156,7 +156,8 @@ static int wait_for_stop(pid_t tid) {
 /* With signals blocked, only SIGSTOP and the stops of job control can come between. The kernel reports a group stop
  * again afterwards. */
 static bool run_to_syscall_stop(struct injection *injection) {
-    for (int signal = 0; ptrace(PTRACE_SYSCALL, injection->tid, NULL, signal) == 0;) {
+    for (int signal = injection->signal; ptrace(PTRACE_SYSCALL, injection->tid, NULL, signal) == 0;) {
+        injection->signal = 0;
         int stop = wait_for_stop(injection->tid);
         if (stop == (SIGTRAP | 0x80))
             return true;
@@ -165,6 +166,56 @@ static bool run_to_syscall_stop(struct injection *injection) {
             return false;
         signal = stop == SIGSTOP ? SIGSTOP : 0;
     }
+    return false;
+}
+
+static bool is_step_trap(pid_t tid) {
+    siginfo_t info;
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && info.si_code == TRAP_TRACE;
+}
+
+/* Other signals are blocked meanwhile, but not those that the instruction may cause: the kernel would reset their
+ * actions. A stop that comes between is asked for again. */
+int tracee_step(pid_t tid) {
+    const uint64_t faults = signal_bit(SIGFPE) | signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+    uint64_t mask;
+    if (ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) != 0)
+        return -1;
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &(uint64_t){(mask | ~faults) & ~signal_bit(SIGTRAP)});
+    int stop = 0;
+    bool was_interrupted = false;
+    for (;; was_interrupted = true) {
+        if (ptrace(PTRACE_SINGLESTEP, tid, NULL, stop == SIGSTOP ? SIGSTOP : 0) != 0 || !(stop = wait_for_stop(tid)))
+            return -1;
+        if (stop != SIGSTOP && stop >> 8 != PTRACE_EVENT_STOP)
+            break;
+    }
+    /* A fault is delivered even if it was blocked. */
+    mask &= stop == SIGTRAP ? UINT64_MAX : ~signal_bit(stop);
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+    if (was_interrupted)
+        ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    return stop == SIGTRAP && is_step_trap(tid) ? 0 : stop;
+}
+
+bool tracee_system_call(pid_t tid, struct system_call *call) {
+    struct __ptrace_syscall_info info = {0};
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) <= 0)
+        return false;
+    if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+        *call = (struct system_call){true, .number = info.entry.nr, {info.entry.args[0], info.entry.args[1]}};
+    else
+        *call = (struct system_call){.has_failed = info.exit.is_error};
+    return true;
+}
+
+bool tracee_has_pending(pid_t tid, int signal) {
+    siginfo_t pending[8];
+    long count =
+        ptrace(PTRACE_PEEKSIGINFO, tid, &(struct __ptrace_peeksiginfo_args){.nr = LENGTH_OF(pending)}, pending);
+    for (long i = 0; i < count; i++)
+        if (pending[i].si_signo == signal)
+            return true;
     return false;
 }
 
@@ -202,10 +253,16 @@ static long inject(struct injection *injection, struct call_number number, uint6
     return injection->has_failed ? -ESRCH : (int32_t)r.rax;
 }
 
-void inject_ignore_signal(struct injection *injection, int signal) {
-    const uint64_t action[4] = {(uintptr_t)SIG_IGN};
-    poke(injection, action, sizeof action);
-    inject(injection, SIGACTION, (uint64_t)signal, injection->scratch, 0, sizeof(uint64_t));
+void inject_set_action(struct injection *injection, int signal, const struct signal_action *action) {
+    poke(injection, action, sizeof *action);
+    inject(injection, SIGACTION, (uint64_t)signal, injection->scratch, 0, sizeof action->mask);
+}
+
+void inject_get_action(struct injection *injection, int signal, struct signal_action *action) {
+    uint64_t words[sizeof *action / sizeof(uint64_t)];
+    if (inject(injection, SIGACTION, (uint64_t)signal, 0, injection->scratch, sizeof action->mask) == 0 &&
+        tracee_peek(injection->tid, injection->scratch, words, LENGTH_OF(words)))
+        memcpy(action, words, sizeof words);
 }
 
 /* The tick-based clock of user and system time. The precise one overcharges long system calls. */
@@ -221,7 +278,7 @@ int inject_timer_start(struct injection *injection, pid_t tid, int signal, int64
     uint64_t id_address = injection->scratch + sizeof wide_event, id;
     poke(injection, injection->is_32_bit ? narrow_event : wide_event, sizeof wide_event);
     if (inject(injection, TIMER_CREATE, profiling_clock_of(tid), injection->scratch, id_address, 0) != 0 ||
-        !peek(injection->tid, id_address, &id, 1))
+        !tracee_peek(injection->tid, id_address, &id, 1))
         return -1;
 
     struct timespec time = timespec_of(interval);
