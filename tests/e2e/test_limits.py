@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import TACHO, run, tacho
+from commands import TACHO, run, tacho, write_executable
 from profiles import Profile, count, count_only
 
 # The file size limit, in blocks, that leaves the engine room for only 16,384 blocks of code.
@@ -35,6 +35,19 @@ def test_a_memory_limit_that_the_program_sets_is_its_own(program):
 @pytest.mark.parametrize("limit", ["ulimit -v 1000000", "ulimit -d 500000"])
 def test_a_limit_set_by_a_job_script(program, limit):
     assert count("sh", "-c", f"{limit}; /bin/echo done").warnings == []
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_a_script_with_no_interpreter_under_a_memory_limit(shell):
+    write_executable("script", "/bin/echo one; ulimit -v\n")
+    profile = count(shell, "-c", "ulimit -v 500000; ./script")
+    assert (profile.process.stdout, profile.warnings) == ("one\n500000\n", [])
+
+
+def test_a_failed_exec_leaves_room_under_a_memory_limit():
+    write_executable("broken", b"\x7fELF")
+    profile = count("bash", "-c", "ulimit -Sv 500000; shopt -s execfail; exec ./broken; /bin/echo done")
+    assert (profile.process.stdout, profile.warnings) == ("done\n", [])
 
 
 def test_threads_under_a_memory_limit(program):

@@ -47,6 +47,13 @@ static long set_limit(struct memory_limit *limit, int resource, struct rlimit cu
     return result;
 }
 
+void memory_limits_take_back(void) {
+    struct memory_limit *limits = current_process()->memory_limits;
+    for (int index = 0; index < MEMORY_LIMIT_COUNT; index++)
+        if (limits[index].is_set)
+            set_limit(&limits[index], resources[index], limits[index].value, limits[index].value);
+}
+
 static long exchange_limit(struct thread *thread, const uint64_t arguments[6], int resource, uintptr_t given,
                            uintptr_t old) {
     if (resource != RLIMIT_AS && resource != RLIMIT_DATA)

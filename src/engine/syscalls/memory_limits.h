@@ -9,3 +9,6 @@ uint64_t memory_limits_lowest(void);
 
 /* Gives the kernel the program's own values, for the next image to inherit. */
 void memory_limits_hand_over(void);
+
+/* After a failed exec: raises them again, as far as the hard limits allow. */
+void memory_limits_take_back(void);
