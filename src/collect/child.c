@@ -153,8 +153,13 @@ static void check_on(struct child *child) {
     siginfo_t change = {0};
     if (waitid(P_PID, (id_t)child->pid, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 && change.si_pid)
         child->is_stopped = change.si_code == CLD_STOPPED;
-    if (waitid(P_PID, (id_t)child->pid, &change, WEXITED | WNOHANG | WNOWAIT) == 0 && change.si_pid)
-        child_reap(child);
+    /* Orphans come to tacho if it adopts them, or is a container's first process. Their ends must be waited for too. */
+    while (!child->has_ended && waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT) == 0 && change.si_pid) {
+        if (change.si_pid == child->pid)
+            child_reap(child);
+        else
+            waitpid(change.si_pid, NULL, 0);
+    }
 }
 
 void child_attend(struct child *child) {

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -30,6 +31,14 @@ def test_sampling_is_survived(recorder, scenario):
 @under_ptrace
 def test_end_of_sampling_cuts_no_wait(recorder):
     assert recorder.scenario("delicate.c", "long_poll", flags=("--duration", 0.4)).total_cpu > 0
+
+
+@pytest.mark.parametrize("collector", ["record", "count"])
+def test_adopted_orphans_do_not_stay_zombies(recorder, collector):
+    # PR_SET_CHILD_SUBREAPER, which tacho sets for itself under Yama.
+    adopt = "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.execv(sys.argv[1], sys.argv[1:])"
+    script = "orphan=$(sh -c 'sleep 60 >/dev/null & echo $!'); kill $orphan; while kill -0 $orphan; do sleep 0.01; done"
+    run(sys.executable, "-c", adopt, *recorder.command, collector, "-q", "sh", "-c", script)
 
 
 @under_ptrace
