@@ -122,7 +122,8 @@ void child_release(struct child *child) {
 
 static bool is_for_child(struct child *child, const struct signalfd_siginfo *signal) {
     int number = (int)signal->ssi_signo;
-    if (number == SIGCHLD || signal->ssi_pid == (uint32_t)getpid() || number == SIGXCPU)
+    bool is_own_limit = number == SIGXCPU && signal->ssi_code == SI_KERNEL;
+    if (number == SIGCHLD || signal->ssi_pid == (uint32_t)getpid() || is_own_limit)
         return false;
     bool went_to_group = witness_saw(&child->witness, number);
     if (signal->ssi_pid == (uint32_t)child->pid)

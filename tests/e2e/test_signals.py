@@ -95,10 +95,11 @@ def test_death_keeps_the_profile_and_the_status(signals, cause, number):
     ("send", "number", "scenario", "status"),
     [
         (os.kill, signal.SIGTERM, "wait_for_signal", -signal.SIGTERM),
+        (os.kill, signal.SIGXCPU, "wait_for_signal", -signal.SIGXCPU),
         (os.kill, signal.SIGTERM, "wait_and_handle", 3),
         (os.killpg, signal.SIGINT, "wait_and_handle", 3),
     ],
-    ids=["terminated", "termination-handled", "control-c-handled"],
+    ids=["terminated", "out-of-time", "termination-handled", "control-c-handled"],
 )
 def test_signal_sent_to_tacho_reaches_the_program(signals, send, number, scenario, status):
     with started(TACHO, "count", "-q", "-o", "run.tacho", signals, scenario) as child:
