@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from commands import TIMEOUT_SECONDS, run, started
-from recorders import OWN_FAILURE, Steered, finish, in_modes, process_status, wait_until, with_each_sampler
+from recorders import IS_ROOT, OWN_FAILURE, Steered, finish, in_modes, process_status, wait_until, with_each_sampler
 from recordings import Recording, about
 
 under_ptrace = in_modes("perf-refused")
@@ -26,6 +26,15 @@ def test_exec_from_a_thread(recorder):
 @pytest.mark.parametrize("scenario", ["restartable_sequence", "own_seccomp_filter"])
 def test_sampling_is_survived(recorder, scenario):
     assert recorder.scenario("delicate.c", scenario).total_cpu > 0.05
+
+
+@under_ptrace
+def test_a_filter_is_seen_behind_a_long_list_of_groups(recorder):
+    if not IS_ROOT:
+        pytest.skip("only root can join groups")
+    groups = ",".join(str(1_000_000_000 + number) for number in range(1000))
+    recorder.command = tuple(f"--groups={groups}" if word == "--clear-groups" else word for word in recorder.command)
+    assert recorder.scenario("delicate.c", "own_seccomp_filter").total_cpu > 0.05
 
 
 @under_ptrace

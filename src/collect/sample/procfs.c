@@ -6,8 +6,6 @@
 
 #include "base/memory.h"
 
-enum { STATUS_SIZE = 8192 };
-
 bool can_keep_descriptor(int fd) {
     return fd < getdtablesize() / 2;
 }
@@ -28,12 +26,22 @@ ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t s
     return procfs_reread(fd, text, size);
 }
 
+/* What follows the field's colon, for the caller to free; or NULL. The file has no bound: it lists the user's groups.
+ */
+static char *read_status_field(pid_t tid, const char *field) {
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/task/%d/status", tid, tid);
+    CLEANUP_FCLOSE FILE *status = fopen(path, "re");
+    CLEANUP_FREE char *line = NULL;
+    size_t length = strlen(field);
+    for (size_t capacity = 0; status && getline(&line, &capacity, status) > 0;)
+        if (strncmp(line, field, length) == 0 && line[length] == ':')
+            return must_strdup(line + length + 1);
+    return NULL;
+}
+
 uint64_t procfs_status_field(pid_t tid, const char *field, int base) {
-    char text[STATUS_SIZE];
-    procfs_read(tid, tid, "status", text, sizeof text);
-    CLEANUP_FREE char *key = must_asprintf("\n%s:", field);
-    const char *found = strstr(text, key);
-    return found ? strtoull(found + strlen(key), NULL, base) : 0;
+    CLEANUP_FREE char *text = read_status_field(tid, field);
+    return text ? strtoull(text, NULL, base) : 0;
 }
 
 bool procfs_has_own_seccomp_filter(pid_t tid) {
@@ -44,11 +52,8 @@ bool procfs_has_own_seccomp_filter(pid_t tid) {
 }
 
 pid_t procfs_own_tid(pid_t tid) {
-    static const char key[] = "\nNSpid:";
-    char text[STATUS_SIZE];
-    procfs_read(tid, tid, "status", text, sizeof text);
-    char *at = strstr(text, key);
-    for (at = at ? at + strlen(key) : NULL; at && *at == '\t';)
+    CLEANUP_FREE char *text = read_status_field(tid, "NSpid");
+    for (char *at = text; at && *at == '\t';)
         tid = (pid_t)strtol(at, &at, 10);
     return tid;
 }
