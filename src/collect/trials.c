@@ -12,7 +12,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/sysinfo.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -21,6 +20,7 @@
 #include "collect/sample/perf/events.h"
 #include "collect/sample/perf/ring.h"
 #include "resolve/debug_search.h"
+#include "unwind/memory.h"
 
 #define CLEANUP_SUBJECT CLEANUP(subject_end)
 
@@ -182,8 +182,9 @@ struct error *try_reading_waits(void) {
     if (fd < 0 || read(fd, &byte, 1) < 0)
         return error_from_errno(errno, "/proc/PID/syscall");
     /* The child is a copy, so its stack is at the same address. */
-    struct iovec here = {&byte, 1}, there = {__builtin_frame_address(0), 1};
-    return process_vm_readv(subject, &here, 1, &there, 1, 0) == 1 ? NULL : error_from_errno(errno, "process_vm_readv");
+    if (read_process_memory(subject, (uintptr_t)__builtin_frame_address(0), &byte, 1) != 1)
+        return error_from_errno(errno, "process_vm_readv and /proc/PID/mem");
+    return NULL;
 }
 
 static struct error *count_true(pid_t unused) {

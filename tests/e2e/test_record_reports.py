@@ -105,6 +105,10 @@ def test_doctor_when_nothing_is_allowed(stage, monkeypatch):
     assert "cannot sample" in text
 
 
+def test_doctor_knows_that_stacks_can_be_read_from_a_file(stage):
+    assert findings(run(stage.compile("refuse.c"), "vm", stage.tacho, "doctor").stdout)["stacks of waits"] == "yes"
+
+
 @in_modes("unprivileged")
 def test_doctor_without_locked_memory(recorder):
     recorder.need_perf()

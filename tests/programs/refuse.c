@@ -1,5 +1,5 @@
 /* Runs a command with system calls refused, as a container's seccomp filter does.
- * Usage: refuse perf[,ptrace][,personality] COMMAND... */
+ * Usage: refuse perf[,ptrace][,personality][,vm] COMMAND... */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -28,6 +28,8 @@ int main(int argc, char **argv) {
         refuse(SYS_ptrace);
     if (strstr(argv[1], "personality"))
         refuse(SYS_personality);
+    if (strstr(argv[1], "vm"))
+        refuse(SYS_process_vm_readv);
     execvp(argv[2], argv + 2);
     perror(argv[2]);
     return 127;
