@@ -106,9 +106,11 @@ static struct error *choose_functions(const struct request *request, struct ledg
     return NULL;
 }
 
-static struct error *print_text(const struct request *request, const struct ledger *ledger) {
+static struct error *print_text(const struct request *request, const struct ledger *ledger, int64_t unfiltered_whole) {
     CLEANUP_REPORT struct report report;
     report_init_for_lines(&report, ledger->profile, ledger->event);
+    report.filters = request->filters.words;
+    report.unfiltered_whole = unfiltered_whole;
     CLEANUP_SOURCES struct sources sources;
     sources_init(&sources, ledger->profile, &request->search);
     CLEANUP_BINARIES struct binaries binaries;
@@ -129,7 +131,7 @@ static struct error *print_text(const struct request *request, const struct ledg
         .threshold = request->threshold,
         .syntax = request->syntax && strcmp(request->syntax, "intel") == 0 ? SYNTAX_INTEL : SYNTAX_ATT,
         .has_chosen = request->functions.count,
-        .is_filtered = !filter_request_is_empty(&request->filters),
+        .is_filtered = !filter_is_empty(&request->filters.filter),
     };
     CLEANUP_ERROR struct error *failure = NULL;
     if (request->machine_code)
@@ -142,14 +144,15 @@ static struct error *print_text(const struct request *request, const struct ledg
 static struct error *annotate(const struct arguments *arguments, const struct request *request) {
     CLEANUP_PROFILE struct profile *profile = NULL;
     TRY(load_profiles(arguments, NULL, &profile));
-    TRY(filter_apply(&request->filters, &profile));
     event_id event = 0;
     if (request->event)
         TRY(choose_event(profile, request->event, &event));
+    int64_t unfiltered_whole = request->filters.words ? profile_whole(profile, event) : 0;
+    TRY(filter_profile(&request->filters.filter, profile));
     CLEANUP_LEDGER struct ledger ledger;
     ledger_init(&ledger, profile, event);
     TRY(choose_functions(request, &ledger));
-    return print_text(request, &ledger);
+    return print_text(request, &ledger, unfiltered_whole);
 }
 
 static int run_annotate(struct arguments *arguments) {

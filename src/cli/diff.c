@@ -154,7 +154,7 @@ static struct error *check_growth(const struct diff *diff, long double most) {
 
 static struct error *load_side(const char *path, const struct request *request, struct profile **profile) {
     TRY(load_profile(path, NULL, profile));
-    TRY(error_wrap(filter_apply(&request->filters, profile), "%s", path));
+    TRY(error_wrap(filter_profile(&request->filters.filter, *profile), "%s", path));
     if (request->inlines)
         profile_expand_inlines(*profile);
     return NULL;

@@ -68,7 +68,7 @@ static struct error *choose_events(struct export_job *job, struct profile *profi
 static struct error *export_profile(const struct arguments *arguments, const struct request *request) {
     CLEANUP_PROFILE struct profile *profile = NULL;
     TRY(load_profiles(arguments, request->output, &profile));
-    TRY(filter_apply(&request->filters, &profile));
+    TRY(filter_profile(&request->filters.filter, profile));
     array_for_each (warning, &profile->warnings)
         print_message("warning: %s", profile_text(profile, warning->text));
     CLEANUP_EXPORT_JOB struct export_job job = {.profile = profile};

@@ -4,11 +4,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+
 /* About thirty years, which is far from overflowing in nanoseconds. */
 #define MOST_SECONDS 1e9
 
 void filter_request_deinit(struct filter_request *request) {
     filter_deinit(&request->filter);
+    free(request->words);
 }
 
 /* Reads seconds, if there are any, and returns what follows them. */
@@ -21,7 +26,7 @@ static const char *read_time(const char *text, int64_t *nanoseconds) {
         seconds /= 1000;
         end++;
     }
-    *nanoseconds = llround(fmin(seconds, MOST_SECONDS) * 1e9);
+    *nanoseconds = llround(fmin(seconds, MOST_SECONDS) * SECOND);
     return end + (*end == 's');
 }
 
@@ -35,6 +40,15 @@ static void take_time(struct filter *filter, const struct arguments *arguments) 
         usage_error(arguments, "--time needs FROM:TO in seconds, the earlier first, not '%s'", arguments->value);
 }
 
+static void add_words(struct filter_request *request, const struct arguments *arguments, int key) {
+    const struct option_spec *option = arguments->command->options;
+    while (option->key != key)
+        option++;
+    CLEANUP_FREE char *before = request->words;
+    CLEANUP_FREE char *value = shell_quote(arguments->value);
+    request->words = must_asprintf("%s%s--%s %s", before ?: "", before ? " " : "", option->name, value);
+}
+
 bool filter_take_option(struct filter_request *request, const struct arguments *arguments, int key) {
     if (key < FIRST_FILTER_KEY || key > TIME_FILTER_KEY)
         return false;
@@ -45,9 +59,7 @@ bool filter_take_option(struct filter_request *request, const struct arguments *
         take_time(&request->filter, arguments);
     else
         array_push(&request->filter.values[key - FIRST_FILTER_KEY], arguments->value);
+    if (key != FIRST_FILTER_KEY + FILTER_OBJECT)
+        add_words(request, arguments, key);
     return true;
-}
-
-struct error *filter_apply(const struct filter_request *request, struct profile **profile) {
-    return filter_profile(&request->filter, *profile);
 }

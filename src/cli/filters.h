@@ -4,8 +4,6 @@
 #include "analyse/filter.h"
 #include "cli/command.h"
 
-#define CLEANUP_FILTER_REQUEST CLEANUP(filter_request_deinit)
-
 /* A filter's key is this plus its kind, clear of any command's own keys. */
 enum { FIRST_FILTER_KEY = FIRST_LONG_ONLY_KEY + 256, TIME_FILTER_KEY = FIRST_FILTER_KEY + FILTER_KINDS };
 
@@ -25,17 +23,10 @@ enum { FIRST_FILTER_KEY = FIRST_LONG_ONLY_KEY + 256, TIME_FILTER_KEY = FIRST_FIL
 /* All zeros keeps everything. */
 struct filter_request {
     struct filter filter;
+    char *words; /* those that remove cost, as they were given; or NULL */
 };
 
 void filter_request_deinit(struct filter_request *request);
 
 /* Whether the key was a filter's. Exits on a wrong value. */
 bool filter_take_option(struct filter_request *request, const struct arguments *arguments, int key);
-
-/* Replaces the profile by a filtered one, with a warning where the answer is not exact. The caller still owns the
- * profile after an error. */
-MUST_CHECK struct error *filter_apply(const struct filter_request *request, struct profile **profile);
-
-static inline bool filter_request_is_empty(const struct filter_request *request) {
-    return filter_is_empty(&request->filter);
-}

@@ -29,7 +29,7 @@ static struct error *add_file(struct profile *sum, struct profile *roll, const s
     TRY(load_one_of_many(file, request->output, sum, &addend));
     if (!addend)
         return NULL;
-    CLEANUP_ERROR struct error *nothing_left = filter_apply(&request->filters, &addend);
+    CLEANUP_ERROR struct error *nothing_left = filter_profile(&request->filters.filter, addend);
     if (nothing_left) {
         print_message("warning: %s is left out: %s", file->path, nothing_left->message);
         return NULL;

@@ -6,7 +6,6 @@
 #include "analyse/derived.h"
 #include "analyse/inlines.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "cli/filters.h"
 #include "cli/input.h"
 #include "cli/messages.h"
@@ -52,7 +51,6 @@ struct request {
     ARRAY(const char *) functions;
     ARRAY(const char *) objects;
     struct filter_request filters;
-    char *filter_words; /* as they were given */
     enum report_sort sort;
     size_t limit;     /* 0 if not given */
     double threshold; /* negative if not given */
@@ -68,7 +66,6 @@ static void request_deinit(struct request *request) {
     array_deinit(&request->functions);
     array_deinit(&request->objects);
     filter_request_deinit(&request->filters);
-    free(request->filter_words);
 }
 
 static enum report_sort parse_sort(const struct arguments *arguments) {
@@ -83,15 +80,6 @@ static const struct view *parse_view(const struct arguments *arguments) {
         if (strcmp(view->name, arguments->value) == 0)
             return view;
     usage_error(arguments, "unknown view '%s'", arguments->value);
-}
-
-static void note_filter(struct request *request, const struct arguments *arguments, int key) {
-    const struct option_spec *option = options;
-    while (option->key != key)
-        option++;
-    CLEANUP_FREE char *before = request->filter_words;
-    CLEANUP_FREE char *value = shell_quote(arguments->value);
-    request->filter_words = must_asprintf("%s%s--%s %s", before ?: "", before ? " " : "", option->name, value);
 }
 
 static void check_request(const struct arguments *arguments, const struct request *request) {
@@ -118,14 +106,14 @@ static void parse_request(struct arguments *arguments, struct request *request) 
             array_push(&request->functions, arguments->value);
         else if (key == FIRST_FILTER_KEY + FILTER_OBJECT) /* the same figures, but callers elsewhere keep their names */
             array_push(&request->objects, arguments->value);
-        else if (filter_take_option(&request->filters, arguments, key))
-            note_filter(request, arguments, key);
         else if (key == OPTION_SORT)
             request->sort = parse_sort(arguments);
         else if (key == OPTION_THRESHOLD)
             request->threshold = option_percentage(arguments, "--threshold");
         else if (key == 'n')
             request->limit = option_limit(arguments);
+        else
+            filter_take_option(&request->filters, arguments, key);
         request->inlines |= key == OPTION_INLINES;
         request->bottom_up |= key == OPTION_BOTTOM_UP;
         request->full_names |= key == OPTION_FULL_NAMES;
@@ -200,8 +188,8 @@ static struct error *print_report(const struct arguments *arguments, const struc
         derive_all_events(profile);
     struct event_choice events = {0};
     TRY(choose_events(profile, request, &events));
-    int64_t unfiltered_whole = request->filter_words ? profile_whole(profile, events.ids[0]) : 0;
-    TRY(filter_apply(&request->filters, &profile));
+    int64_t unfiltered_whole = request->filters.words ? profile_whole(profile, events.ids[0]) : 0;
+    TRY(filter_profile(&request->filters.filter, profile));
     if (request->inlines)
         profile_expand_inlines(profile);
 
@@ -215,7 +203,7 @@ static struct error *print_report(const struct arguments *arguments, const struc
         TRY(report_choose(&report, *pattern));
     if (request->objects.count)
         TRY(report_choose_objects(&report, request->objects.items, request->objects.count));
-    report.filters = request->filter_words;
+    report.filters = request->filters.words;
     report.unfiltered_whole = unfiltered_whole;
     report.direction = request->bottom_up ? BOTTOM_UP : TOP_DOWN;
     report.sort = request->sort;

@@ -136,12 +136,12 @@ static struct error *view(const struct arguments *arguments, const struct reques
     CLEANUP_PROFILE struct profile *profile = NULL;
     CLEANUP_PROFILE struct profile *base = NULL;
     TRY(load_profiles(arguments, request->output, &profile));
-    TRY(filter_apply(&request->filters, &profile));
+    TRY(filter_profile(&request->filters.filter, profile));
     if (!profile->events.count)
         return error_create("the profile holds no costs");
     if (request->base) {
         TRY(load_profile(request->base, request->output, &base));
-        TRY(error_wrap(filter_apply(&request->filters, &base), "%s", request->base));
+        TRY(error_wrap(filter_profile(&request->filters.filter, base), "%s", request->base));
     }
     CLEANUP_FREE char *title = title_of(arguments, profile);
     const struct titled_profile sides[SIDES] = {

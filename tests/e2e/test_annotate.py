@@ -69,6 +69,7 @@ def test_hottest_lines_context_and_filters():
     assert min(line for line, row in source_rows(path, "--function", "bump").items() if row.cost) == line_of("INLINED")
     focused = annotate(path, "--focus", "clear", "-C", "all")
     assert "never" not in focused
+    assert re.search(r"^Filter:  --focus clear keeps [\d.]+% of all Ir$", focused, re.MULTILINE)
     assert rows_under(focused, SOURCE.name)[line_of("INLINED")].cost is None
     assert "inclusive cost was recorded" not in annotate(path, "--object", "libc.so*")
 
