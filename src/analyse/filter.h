@@ -30,6 +30,11 @@ void filter_deinit(struct filter *filter);
 /* Whether it keeps everything. */
 bool filter_is_empty(const struct filter *filter);
 
+/* Whether it chooses among stacks. */
+static inline bool filter_is_by_function(const struct filter *filter) {
+    return filter->values[FILTER_FOCUS].count || filter->values[FILTER_IGNORE].count;
+}
+
 /* Narrows the profile in place, and adds a warning where the result is not exact. Functions and locations keep their
  * ids. It is an error if a value matches nothing, or if no cost is left; the profile is then fit only to destroy. */
 MUST_CHECK struct error *filter_profile(const struct filter *filter, struct profile *profile);

@@ -135,6 +135,8 @@ static struct serial_time *sum_serial_time(const struct openmp_splits *splits, c
     array_for_each (sample, &profile->samples) {
         const struct thread *thread = &profile->threads.items[sample->thread];
         double length = (double)length_of(profile, sampling, sample - profile->samples.items);
+        if (length <= 0)
+            continue;
         if (time_of(splits, profile, sample) == OPENMP_INSUFFICIENT)
             sums[thread->process].lost += length;
         else if (thread->team && sample->openmp && !sample->region)

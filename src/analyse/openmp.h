@@ -24,7 +24,7 @@ struct openmp_splits {
     int64_t queued;  /* of the total, spent waiting for a processor */
     bool is_crowded; /* so much that it is all counted as other */
     int64_t unborn;  /* of the insufficient parallelism: workers had not been started, and are in no thread's row */
-    uint32_t largest_team;
+    uint32_t largest_team; /* 0 if a filter has left no master */
 };
 
 void openmp_splits_init(struct openmp_splits *splits, const struct profile *profile, const struct sampling *sampling);

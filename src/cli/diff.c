@@ -167,8 +167,7 @@ static struct error *compare_files(char *const *paths, const struct request *req
     TRY(load_side(paths[NEW], request, &new));
     CLEANUP_COMPARISON struct comparison comparison = {.paths = {paths[OLD], paths[NEW]},
                                                        .diff = {.profiles = {old, new}, .order = request->order}};
-    const struct filter *filter = &request->filters.filter;
-    comparison.diff.by_function = filter->values[FILTER_FOCUS].count || filter->values[FILTER_IGNORE].count;
+    comparison.diff.by_function = filter_is_by_function(&request->filters.filter);
     TRY(choose_events(&comparison, request));
     compare_caches(&comparison.diff);
     TRY(comparison_init(&comparison));

@@ -204,6 +204,7 @@ static struct error *print_report(const struct arguments *arguments, const struc
     if (request->objects.count)
         TRY(report_choose_objects(&report, request->objects.items, request->objects.count));
     report.filters = request->filters.words;
+    report.by_function = filter_is_by_function(&request->filters.filter);
     report.unfiltered_whole = unfiltered_whole;
     report.direction = request->bottom_up ? BOTTOM_UP : TOP_DOWN;
     report.sort = request->sort;

@@ -38,16 +38,20 @@ static char *region_name(const struct profile *profile, function_id region) {
 
 static char *region_place(const struct profile *profile, function_id region) {
     const struct function *function = &profile->functions.items[region];
-    return function->file
-               ? must_asprintf("%s:%" PRIu32, basename(profile_text(profile, function->file)), function->line)
-               : NULL;
+    return function->file ? short_place(profile, function->file, function->line, 0, 0) : NULL;
 }
 
-static char *describe_loss(const struct profile *profile, const struct openmp_splits *splits) {
+static char *describe_gain(double loss) {
+    CLEANUP_FREE char *factor = loss < 0.995 ? must_asprintf("up to %.2f", 1 / (1 - loss)) : must_strdup("over 200");
+    return must_asprintf(" Without it the run could be %s times as fast.", factor);
+}
+
+static char *describe_loss(const struct report *report, const struct openmp_splits *splits) {
+    const struct profile *profile = report->profile;
     enum openmp_time kind = openmp_largest_loss(&splits->whole);
     double work = share_of(splits->whole.times[OPENMP_WORK], splits->whole.total);
     double loss = share_of(splits->whole.times[kind], splits->whole.total);
-    if (splits->largest_team < 2)
+    if (splits->largest_team == 1)
         return must_strdup("the regions ran on one thread; OMP_NUM_THREADS sets how many there are.");
     if (loss < 0.01)
         return must_asprintf("%.0f%% of thread time is work, and no loss reaches 1%%.", 100 * work);
@@ -60,17 +64,17 @@ static char *describe_loss(const struct profile *profile, const struct openmp_sp
     array_for_each (region, &splits->regions)
         worst = region->times[kind] > worst->times[kind] ? region : worst;
     CLEANUP_FREE char *place = worst->id ? region_place(profile, worst->id) ?: region_name(profile, worst->id) : NULL;
-    CLEANUP_FREE char *gain = loss < 0.995 ? must_asprintf("up to %.2f", 1 / (1 - loss)) : must_strdup("over 200");
-    return must_asprintf("%.0f%% of thread time is work. The largest loss is %s (%.0f%%)%s%s. Without it the run could "
-                         "be %s times as fast.",
-                         100 * work, kinds[kind].name, 100 * loss, place ? ", most of all in the region at " : "",
-                         place ?: "", gain);
+    /* The loss of a part of a run, or of workers without their master, says little about the whole. */
+    CLEANUP_FREE char *gain = report->filters || !splits->largest_team ? NULL : describe_gain(loss);
+    return must_asprintf("%.0f%% of thread time is work. The largest loss is %s (%.0f%%)%s%s.%s", 100 * work,
+                         kinds[kind].name, 100 * loss, place ? ", most of all in the region at " : "", place ?: "",
+                         gain ?: "");
 }
 
 char *describe_openmp_loss(const struct report *report) {
     CLEANUP_OPENMP_SPLITS struct openmp_splits splits;
     openmp_splits_init(&splits, report->profile, &report->sampling);
-    return splits.whole.total && splits.regions.count ? describe_loss(report->profile, &splits) : NULL;
+    return splits.whole.total && splits.regions.count ? describe_loss(report, &splits) : NULL;
 }
 
 static void analyse(struct openmp_splits *splits, struct report *report) {
@@ -78,6 +82,10 @@ static void analyse(struct openmp_splits *splits, struct report *report) {
     openmp_split_functions(splits, report->profile, &report->sampling);
     if (!splits->whole.total)
         array_push(&report->warnings, must_strdup(no_team));
+    else if (report->by_function && splits->largest_team != 1)
+        array_push(&report->warnings,
+                   must_strdup("insufficient parallelism is in doubt: idle workers are in no function, "
+                               "so --focus drops their time and --ignore keeps all of it"));
     if (splits->is_crowded)
         array_push(&report->warnings,
                    must_asprintf("threads waited for a processor for %.0f%% of their time, which counts as other, and "
@@ -171,7 +179,7 @@ void print_openmp_text(struct report *report, const struct terminal *terminal) {
     report->threshold = report->threshold < 0 ? USUAL_THRESHOLD : report->threshold;
     if (!splits.whole.total)
         return;
-    CLEANUP_FREE char *loss = describe_loss(report->profile, &splits);
+    CLEANUP_FREE char *loss = describe_loss(report, &splits);
     terminal_line(terminal, STYLE_BOLD, "OpenMP: ", "%s", loss);
     fputc('\n', terminal->stream);
     print_whole(&splits.whole, terminal);

@@ -22,6 +22,7 @@ struct report {
     enum tree_direction direction;
     double threshold;            /* the least percentage that text shows; negative for the view's usual one */
     const char *filters;         /* as the user gave them, or NULL */
+    bool by_function;            /* one of them chose among stacks */
     int64_t unfiltered_whole;    /* of the event */
     const char *const *csv_keys; /* set while rows are printed as CSV */
     struct sampling sampling;

@@ -211,6 +211,19 @@ def test_split_survives_merging_and_csv(recorder):
 
 
 @unprivileged
+def test_filters_lead_to_no_false_advice(recorder):
+    recording = record(recorder, "every_loss")
+    worker = next(thread["tid"] for thread in recording.view("openmp")["threads"] if not thread["team"])
+    tacho("merge", "-o", "worker.tacho", "--thread", worker, recording.path)
+    for text in recording.text("--view", "openmp", "--thread", worker), Recording("worker.tacho").text("--view=openmp"):
+        assert "of thread time is work" in text
+        assert "times as fast" not in text
+        assert "is in doubt" not in text
+    for flags in ("--focus", "main"), ("--ignore", "serial"):
+        assert "insufficient parallelism is in doubt" in recording.text("--view", "openmp", *flags)
+
+
+@unprivileged
 def test_program_without_openmp(recorder):
     recording = recorder.record("true")
     view = json.loads(recording.text("--view", "openmp", "--json"))
