@@ -79,6 +79,21 @@ def test_perf_script_with_no_stacks():
     assert read(lines.encode()).costs() == {"f": (30, 30), "g": (12, 12)}
 
 
+@pytest.mark.parametrize(
+    ("fields", "totals"),
+    [
+        ("[001] U     1.5: 30 cycles:  4f0", {"cycles": 30}),  # -F +misc
+        ("1.5: 30 cycles:  7ffc10  4f0", {"cycles": 30}),  # -F +addr
+        ("1.5: 30 cycles:  0  ffffffff810004f0", {"cycles": 30}),
+        ("1.5: 30  4f0", {"samples": 1}),  # -F -event
+    ],
+)
+def test_perf_script_with_other_fields(fields, totals):
+    report = read(f"app 7 {fields} add+0x1 (/bin/a)\n")
+    assert (report.totals, [row["name"] for row in report.rows]) == (totals, ["add"])
+    assert [row["tid"] for row in report.view("threads")] == [7]
+
+
 def test_perf_script_of_a_tracepoint():
     report = read("app 7 [000] 1.5: sched:sched_switch: prev_comm=app prev_pid=7\n\t4f0 f (/bin/a)\n\n")
     assert (report.events, report.costs()) == (["sched:sched_switch"], {"f": (1, 1)})

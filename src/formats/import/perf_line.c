@@ -6,6 +6,7 @@
 
 /* A command has at most 15 bytes, so the fields after it start within a few words. */
 enum { MAX_COMMAND_WORDS = 8 };
+enum { ADDRESS_DIGITS = 16 };
 
 static bool finish_word(const char **cursor, const char *end) {
     if (!ends_word(*end))
@@ -42,6 +43,12 @@ static bool scan_cpu(const char **cursor) {
            finish_word(cursor, text);
 }
 
+/* With `-F +misc`, letters say which mode the processor was in. */
+static bool scan_mode(const char **cursor) {
+    size_t length = strspn(*cursor, "KUHGgMESp");
+    return length && finish_word(cursor, *cursor + length);
+}
+
 static bool scan_time(const char **cursor, int64_t *time) {
     const char *text = *cursor;
     uint64_t seconds;
@@ -69,6 +76,7 @@ static bool parse_fields(const char *text, bool needs_time, struct perf_heading 
     if (!scan_tasks(&text, heading))
         return false;
     scan_cpu(&text);
+    scan_mode(&text);
     if (scan_time(&text, &heading->time) != needs_time)
         return false;
     heading->rest = text;
@@ -122,11 +130,21 @@ static const char *without_offset(const char *start, const char *end) {
     return plus && scan_text(&text, "+0x") && scan_digits(&text, 16, &offset) && text == end ? plus : end;
 }
 
+/* No symbol starts with a digit, and the kernel's addresses have all sixteen. */
+static bool is_address(const char *word) {
+    const char *end = word;
+    uint64_t address;
+    return scan_digits(&end, 16, &address) && ends_word(*end) && (is_digit(*word) || end - word == ADDRESS_DIGITS);
+}
+
 bool perf_parse_frame(const char *line, struct perf_frame *frame) {
     *frame = (struct perf_frame){.object = {"", 0}};
     const char *text = skip_blanks(line);
     if (!scan_digits(&text, 16, &frame->address) || !finish_word(&text, text))
         return false;
+    /* In a heading, the data's address or a period with no event may come before the code's. */
+    while (is_address(text) && scan_digits(&text, 16, &frame->address))
+        text = skip_blanks(text);
     const char *end = strchr(text, '\0');
     const char *object = find_object(text, end);
     if (object) {

@@ -1,6 +1,6 @@
 /* The lines of `perf script`. A sample is a heading, then a line for each frame from the innermost out:
  *
- *     COMMAND [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] [FRAME, or a tracepoint's fields]
+ *     COMMAND [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [FRAME, or a tracepoint's fields]
  *         ADDRESS SYMBOL[+OFFSET] [(OBJECT)]
  */
 #pragma once
