@@ -10,27 +10,28 @@
 
 enum suffix_meaning { RENAMED, CLONE, OUTLINED };
 
-/* What compilers append to a symbol. Each may be followed by `.N`. */
+/* What compilers append to a symbol. `.N` follows; without that, "main.part" is a function of Go's. */
 static const struct suffix {
     const char *text;
     enum suffix_meaning meaning;
+    bool may_be_bare;
     const char *note;
 } suffixes[] = {
-    {".lto_priv", RENAMED, NULL},
-    {".llvm", RENAMED, NULL},
-    {".__uniq", RENAMED, NULL},
-    {".localalias", RENAMED, NULL},
-    {".part", CLONE, NULL},
-    {".isra", CLONE, NULL},
-    {".constprop", CLONE, NULL},
-    {".specialized", CLONE, NULL},
-    {".simdclone", CLONE, NULL},
-    {".cold", CLONE, NULL},
-    {"._omp_fn", OUTLINED, "OpenMP region"},
-    {"._omp_cpyfn", OUTLINED, "OpenMP task copy"},
-    {"._loopfn", OUTLINED, "parallel loop"},
-    {".omp_outlined_debug__", OUTLINED, "OpenMP region body"},
-    {".omp_outlined", OUTLINED, "OpenMP region"},
+    {".lto_priv", RENAMED, false, NULL},
+    {".llvm", RENAMED, false, NULL},
+    {".__uniq", RENAMED, false, NULL},
+    {".localalias", RENAMED, true, NULL},
+    {".part", CLONE, false, NULL},
+    {".isra", CLONE, false, NULL},
+    {".constprop", CLONE, false, NULL},
+    {".specialized", CLONE, false, NULL},
+    {".simdclone", CLONE, false, NULL},
+    {".cold", CLONE, true, NULL},
+    {"._omp_fn", OUTLINED, false, "OpenMP region"},
+    {"._omp_cpyfn", OUTLINED, false, "OpenMP task copy"},
+    {"._loopfn", OUTLINED, false, "parallel loop"},
+    {".omp_outlined_debug__", OUTLINED, true, "OpenMP region body"},
+    {".omp_outlined", OUTLINED, true, "OpenMP region"},
 };
 
 /* The length of `.N` at the start of the text, or 0. */
@@ -42,7 +43,9 @@ static size_t number_length(const char *text) {
 static const struct suffix *suffix_at(const char *text) {
     for (const struct suffix *suffix = suffixes; suffix < suffixes + LENGTH_OF(suffixes); suffix++) {
         size_t length = strlen(suffix->text);
-        if (strncmp(text, suffix->text, length) == 0 && (text[length] == '\0' || text[length] == '.'))
+        if (strncmp(text, suffix->text, length) != 0)
+            continue;
+        if (number_length(text + length) || (suffix->may_be_bare && (text[length] == '\0' || text[length] == '.')))
             return suffix;
     }
     return NULL;

@@ -23,6 +23,8 @@ def test_names_from_symbols_alone():
         "__sparse_MOD_matrix_mult": "sparse::matrix_mult",
         "dgemm_": "dgemm_",
         "runtime.init.0": "runtime.init.0",
+        "main.part": "main.part",
+        "main.llvm": "main.llvm",
         "main.part.run": "main.part.run",
     }
     Path("names.s").write_text("".join(f".type {s}, @function\n{s}: ret\n.size {s}, 1\n" for s in wanted))
