@@ -8,8 +8,6 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-#define CLEANUP_ALL_STACKS CLEANUP(all_stacks_deinit)
-
 struct all_stacks {
     ARRAY(struct stack_node) nodes; /* the profile's, then more; the locations are the profile's */
     ARRAY(struct sample) samples;   /* estimated ones come last, with no time or thread */

@@ -4,8 +4,6 @@
 #include "analyse/pairing.h"
 #include "base/error.h"
 
-#define CLEANUP_DIFF CLEANUP(diff_deinit)
-
 struct diff_figures {
     bool present;
     function_id function; /* the one that stands for its group */

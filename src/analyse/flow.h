@@ -6,8 +6,6 @@
 
 #include "profile/profile.h"
 
-#define CLEANUP_FLOW CLEANUP(flow_deinit)
-
 enum flow_side { FLOW_CALLER, FLOW_CALLEE };
 
 struct flow_vertex {

@@ -169,12 +169,7 @@ static void put_in_order(struct tree *tree, event_id event) {
 }
 
 void tree_init(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
-               enum tree_direction direction) {
-    tree_init_pruned(tree, profile, flat, event, direction, 0);
-}
-
-void tree_init_pruned(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
-                      enum tree_direction direction, int64_t least) {
+               enum tree_direction direction, int64_t least) {
     *tree = empty_tree(profile->events.count);
     tree->least = least;
     if (!tree->events)

@@ -29,11 +29,9 @@ struct tree {
     struct map children; /* by parent and function */
 };
 
-void tree_init(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
-               enum tree_direction direction);
 /* A row that costs less than `least` may lack the rows under it. That saves building what will not be shown. */
-void tree_init_pruned(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
-                      enum tree_direction direction, int64_t least);
+void tree_init(struct tree *tree, const struct profile *profile, const struct flat *flat, event_id event,
+               enum tree_direction direction, int64_t least);
 void tree_deinit(struct tree *tree);
 
 /* Both are by event, and move when the tree grows. Bottom-up, only roots have self cost. */

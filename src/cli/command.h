@@ -83,9 +83,6 @@ int next_option(struct arguments *arguments);
 __attribute__((format(printf, 2, 3))) _Noreturn void usage_error(const struct arguments *arguments, const char *format,
                                                                  ...);
 
-/* Exits like usage_error, and suggests the option that was meant. */
-_Noreturn void refuse_unknown_option(const struct arguments *arguments, const char *word);
-
 /* The last option's value as a number from 0 to 100. Exits if it is not one. */
 double option_percentage(const struct arguments *arguments, const char *name);
 

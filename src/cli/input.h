@@ -29,6 +29,5 @@ void warn_of_rebuilds(struct profile *sum);
 /* For after the sum is written, since it changes the warnings. analyse/job.h explains the roll. */
 void print_warnings_of_sum(struct profile *sum, const struct profile *roll);
 
-/* The error lists the events that there are. */
-/* A derived event is added to the profile. */
+/* The error lists the events that there are. A derived event is added to the profile. */
 MUST_CHECK struct error *choose_event(struct profile *profile, const char *name, event_id *chosen);

@@ -44,7 +44,8 @@ void usage_error(const struct arguments *arguments, const char *format, ...) {
     exit(arguments->command->usage_status);
 }
 
-void refuse_unknown_option(const struct arguments *arguments, const char *word) {
+/* Suggests the option that was meant. */
+static _Noreturn void refuse_unknown_option(const struct arguments *arguments, const char *word) {
     const char *names[LENGTH_OF(arguments->long_options)];
     size_t count = 0;
     for (; arguments->long_options[count].name; count++)

@@ -5,7 +5,6 @@
 #include "analyse/labels.h"
 #include "formats/formats.h"
 
-#define CLEANUP_EXPORT_NAMES CLEANUP(export_names_deinit)
 #define CLEANUP_FRAMES CLEANUP(frames_deinit)
 
 /* What a profile may hold and a format may not. */

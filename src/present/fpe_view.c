@@ -94,7 +94,7 @@ static void print_lines(const struct report *report, const struct exceptions *ex
     if (memchr(exceptions->is_lower_bound, true, sizeof exceptions->is_lower_bound))
         fputs("\n+ marks a lower bound. While a kind goes uncounted, as after a cap, it does so on every line.\n",
               terminal->stream);
-    print_left_out(terminal, rows, report->limit, "line");
+    print_footer(report, (struct row_count){.above_threshold = rows}, "line", terminal);
 }
 
 static void print_first_nan(const struct profile *profile, const struct sample *sample,

@@ -123,7 +123,7 @@ bool print_header(const struct report *report, const struct terminal *terminal) 
     return !explain_if_empty(report, terminal);
 }
 
-void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what) {
+static void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what) {
     if (rows <= limit)
         return;
     CLEANUP_FREE char *count = format_count((int64_t)(rows - limit));

@@ -116,7 +116,8 @@ bool report_has_cost(const struct report *report, const int64_t *costs) {
     return cost_or_zero(costs[report->event]);
 }
 
-bool report_lists(const struct report *report, const struct flat_row *row) {
+/* Whether it is chosen and, in a recorded profile, has some cost or calls. */
+static bool report_lists(const struct report *report, const struct flat_row *row) {
     return report_shows(report, row->function) &&
            (!report->sampling.recorded || report_has_cost(report, row->inclusive) || row->calls > 0);
 }

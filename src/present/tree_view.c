@@ -13,7 +13,7 @@ enum { DEEPEST_INDENT = 40 };
 #define USUAL_THRESHOLD 0.5
 
 static void report_tree_init(struct tree *tree, struct report *report, int64_t least) {
-    tree_init_pruned(tree, report->profile, &report->flat, report->event, report->direction, least);
+    tree_init(tree, report->profile, &report->flat, report->event, report->direction, least);
     if (tree->estimated)
         array_push(&report->warnings, must_strdup("this tree is an estimate: the profile has calls but no stacks, so "
                                                   "a function's cost is divided alike under each of its callers"));

@@ -56,9 +56,6 @@ enum event_columns { SELF_COLUMNS, INCLUSIVE_COLUMNS, SELF_AND_INCLUSIVE_COLUMNS
 void add_event_columns(struct text_table *table, const struct report *report, size_t place, enum event_columns kind);
 char **event_cells(const struct report *report, const int64_t *costs, const int64_t *inclusive);
 
-/* Whether text lists a function: it is chosen and, in a recorded profile, has some cost or calls. */
-bool report_lists(const struct report *report, const struct flat_row *row);
-
 /* The runs, totals and warnings, and a blank line. */
 void print_run_facts(const struct report *report, const struct terminal *terminal);
 
@@ -78,8 +75,7 @@ struct row_count print_flat_table(struct report *report, bool only_self_costs, c
 void print_waits_table(const struct report *report, const struct waits *waits, size_t limit, int64_t least,
                        const struct terminal *terminal);
 
-/* Say how many rows the limit and the threshold left out, if any. */
-void print_left_out(const struct terminal *terminal, size_t rows, size_t limit, const char *what);
+/* Says how many rows the limit and the threshold left out, if any. */
 void print_footer(const struct report *report, struct row_count count, const char *what,
                   const struct terminal *terminal);
 

@@ -2,7 +2,7 @@
 
 #include <demangle.h>
 
-/* Rust comes first, since its legacy symbols are valid C++ too. cplus_demangle would link a second must_malloc. */
+/* Rust comes first, since its legacy symbols are valid C++ too. */
 static char *demangle_with(const char *symbol, int options) {
     char *name = rust_demangle(symbol, DMGL_NO_OPTS);
     return name ? name : cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | options);

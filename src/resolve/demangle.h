@@ -1,5 +1,4 @@
-/* C++ and Rust symbols, demangled by libiberty. It has a file to itself because libiberty declares its own must_malloc.
- */
+/* C++ and Rust symbols, demangled by libiberty. */
 #pragma once
 
 /* NULL for any other symbol. The caller frees the result. */

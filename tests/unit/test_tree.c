@@ -60,7 +60,7 @@ TEST(both_trees_match_a_walk_of_every_stack) {
         CLEANUP_FLAT struct flat flat;
         flat_init(&flat, profile);
         CLEANUP_TREE struct tree tree;
-        tree_init(&tree, profile, &flat, WALL, direction);
+        tree_init(&tree, profile, &flat, WALL, direction, 0);
         assert_false(tree.estimated);
         assert_int_equal(tree.order.count, tree.nodes.count - 1);
         struct path path = {0};
@@ -113,7 +113,7 @@ static char *outline(const struct profile *profile, enum tree_direction directio
     CLEANUP_FLAT struct flat flat;
     flat_init(&flat, profile);
     CLEANUP_TREE struct tree tree;
-    tree_init(&tree, profile, &flat, 0, direction);
+    tree_init(&tree, profile, &flat, 0, direction, 0);
     char *text = must_strdup("");
     array_for_each (id, &tree.order) {
         CLEANUP_FREE char *before = text;
@@ -162,7 +162,7 @@ TEST(a_graph_with_exponentially_many_paths_gives_a_bounded_tree) {
     CLEANUP_FLAT struct flat flat;
     flat_init(&flat, profile);
     CLEANUP_TREE struct tree tree;
-    tree_init(&tree, profile, &flat, 0, TOP_DOWN);
+    tree_init(&tree, profile, &flat, 0, TOP_DOWN, 0);
     /* Level 13 is the first whose rows, 2^14 of them, are each below a ten-thousandth. */
     assert_int_equal(tree.order.count, (1 << 15) - 2);
 }

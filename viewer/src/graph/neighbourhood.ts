@@ -2,7 +2,7 @@
 import type { Direction, Edge, Measure } from "../model/measure";
 
 /** More than these can be neither read nor laid out at once. */
-export const MOST_NODES = 30;
+const MOST_NODES = 30;
 const MOST_EDGES = 45;
 
 export interface Limits extends Record<Direction, number> {

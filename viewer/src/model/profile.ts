@@ -38,9 +38,6 @@ export interface Profile {
 export const STATE_NAMES = ["unknown", "user", "kernel", "run queue", "sleep", "I/O", "lock", "poll", "other wait"];
 export const FIRST_WAITING_STATE = 3;
 
-/** By a sample's quality. */
-export const QUALITY_NAMES = ["complete", "inferred", "guessed", "cut", "missing"];
-
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
