@@ -7,6 +7,7 @@
 #include "analyse/labels.h"
 #include "analyse/unlike.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "profile/builder.h"
 #include "profile/validate.h"
 
@@ -178,9 +179,7 @@ void diff_deinit(struct diff *diff) {
     array_for_each (row, &diff->rows)
         free(row->name);
     array_deinit(&diff->rows);
-    array_for_each (warning, &diff->warnings)
-        free(*warning);
-    array_deinit(&diff->warnings);
+    text_list_deinit(&diff->warnings);
     array_deinit(&diff->leader_of[OLD]);
     array_deinit(&diff->leader_of[NEW]);
     array_deinit(&diff->old_leader_of);

@@ -3,6 +3,7 @@
 
 #include "analyse/pairing.h"
 #include "base/error.h"
+#include "base/text.h"
 
 struct diff_figures {
     bool present;
@@ -26,7 +27,7 @@ struct diff {
     int64_t totals[SIDES];
     double sample_weights[SIDES];        /* the mean cost of a sample; 0 where the event has no sampling error */
     ARRAY(struct diff_row) rows;         /* the greatest change first */
-    ARRAY(char *) warnings;              /* about what makes the two runs unlike */
+    text_list warnings;                  /* about what makes the two runs unlike */
     ARRAY(function_id) leader_of[SIDES]; /* by function: the one that stands for its group */
     ARRAY(int64_t) old_leader_of;        /* by new function: the old one that stands for its group, or -1 */
 };

@@ -5,6 +5,7 @@
 #include "analyse/flow.h"
 #include "analyse/labels.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "profile/builder.h"
 
 struct splitter {
@@ -115,8 +116,7 @@ static void warn_of_estimates(struct splitter *splitter) {
         profile_warn(profile,
                      "%s is an estimate, since the profile has calls but no stacks: the costs and calls of %zu "
                      "function%s with several callers are divided in proportion; the costliest is %.80s",
-                     option, uncertain.count, uncertain.count == 1 ? "" : "s",
-                     function_name(profile, costliest->function));
+                     option, uncertain.count, plural(uncertain.count), function_name(profile, costliest->function));
 }
 
 void filter_graph(struct profile *profile, const bool *marked_locations, bool keep_inside) {

@@ -6,6 +6,7 @@
 #include "analyse/warnings.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "profile/builder.h"
 
 enum { MOST_RANGES = 50 };
@@ -91,7 +92,7 @@ static void warn_of_other_jobs(struct job *job, const struct profile *profile) {
                    must_strdup("the files are of more than one run, so each rank's costs are summed over them"));
     CLEANUP_FREE char *what = must_asprintf(
         "have files from an earlier job, which count too unless you remove them (the latest had %u rank%s)", job->size,
-        job->size == 1 ? "" : "s");
+        plural(job->size));
     warn_of_ranks(job, what, &stale);
 }
 
@@ -134,9 +135,7 @@ void job_init(struct job *job, const struct profile *profile) {
 
 void job_deinit(struct job *job) {
     array_deinit(&job->ranks);
-    array_for_each (warning, &job->warnings)
-        free(*warning);
-    array_deinit(&job->warnings);
+    text_list_deinit(&job->warnings);
 }
 
 void job_enrol(struct profile *roll, const struct profile *profile) {

@@ -1,6 +1,7 @@
 /* Which ranks a profile has, and whether they make one whole parallel job. */
 #pragma once
 
+#include "base/text.h"
 #include "profile/profile.h"
 
 #define CLEANUP_JOB CLEANUP(job_deinit)
@@ -8,9 +9,9 @@
 typedef ARRAY(uint32_t) rank_list;
 
 struct job {
-    rank_list ranks;        /* ascending */
-    uint32_t size;          /* as the latest run's launcher gave it, or 0 */
-    ARRAY(char *) warnings; /* of ranks that are missing, ended badly, or belong to another job */
+    rank_list ranks;    /* ascending */
+    uint32_t size;      /* as the latest run's launcher gave it, or 0 */
+    text_list warnings; /* of ranks that are missing, ended badly, or belong to another job */
 };
 
 void job_init(struct job *job, const struct profile *profile);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 /* Ways to tell functions of one name apart, from the most readable to the one that cannot fail. */
 enum detail { DETAIL_CONTEXT, DETAIL_SOURCE, DETAIL_OBJECT, DETAIL_ADDRESS, DETAIL_ID };
@@ -94,7 +95,5 @@ void labels_init(struct labels *labels, const struct profile *profile, const str
 }
 
 void labels_deinit(struct labels *labels) {
-    array_for_each (qualifier, &labels->qualifiers)
-        free(*qualifier);
-    array_deinit(&labels->qualifiers);
+    text_list_deinit(&labels->qualifiers);
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analyse/flat.h"
+#include "base/text.h"
 
 #define CLEANUP_LABELS CLEANUP(labels_deinit)
 
 struct labels {
-    ARRAY(char *) qualifiers; /* by function; NULL where none is needed */
+    text_list qualifiers; /* by function; NULL where none is needed */
 };
 
 enum label_scope { UNIQUE_IN_PROFILE, UNIQUE_IN_SOURCE_FILE };

@@ -4,6 +4,7 @@
 
 #include "analyse/labels.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 
@@ -224,7 +225,5 @@ void pairing_init(struct pairing *pairing, const struct profile *const profiles[
 void pairing_deinit(struct pairing *pairing) {
     for (enum side side = OLD; side < SIDES; side++)
         array_deinit(&pairing->group_of[side]);
-    array_for_each (name, &pairing->names)
-        free(*name);
-    array_deinit(&pairing->names);
+    text_list_deinit(&pairing->names);
 }

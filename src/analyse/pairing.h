@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analyse/flat.h"
+#include "base/text.h"
 
 #define CLEANUP_PAIRING CLEANUP(pairing_deinit)
 
@@ -12,7 +13,7 @@ enum side { OLD, NEW, SIDES };
 
 struct pairing {
     ARRAY(uint32_t) group_of[SIDES]; /* by function; only those with a flat row have one */
-    ARRAY(char *) names;             /* by group; some groups have no function */
+    text_list names;                 /* by group; some groups have no function */
 };
 
 void pairing_init(struct pairing *pairing, const struct profile *const profiles[SIDES], const struct flat flats[SIDES]);

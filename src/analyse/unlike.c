@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static void compare_cpus(struct diff *diff) {
     const char *first = NULL;
@@ -58,10 +59,8 @@ static void compare_libraries(struct diff *diff) {
     CLEANUP_FREE char *list = NULL;
     for (object_id id = 1; id < new->objects.count; id++) {
         const char *path = profile_text(new, new->objects.items[id].path);
-        if (is_system_library(path) && was_replaced(diff, id)) {
-            CLEANUP_FREE char *before = list;
-            list = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", basename(path));
-        }
+        if (is_system_library(path) && was_replaced(diff, id))
+            list_add(&list, "%s", basename(path));
     }
     if (list)
         array_push(&diff->warnings, must_asprintf("system libraries differ: %s", list));

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 void search_options_deinit(struct search_options *options) {
     array_deinit(&options->source_dirs);
@@ -22,13 +23,9 @@ int64_t time_of_run(const struct profile *profile, const struct search_options *
 }
 
 void search_deinit(struct search *search) {
-    array_for_each (path, &search->paths)
-        free(*path);
-    array_for_each (failure, &search->failures)
-        free(*failure);
-    array_deinit(&search->paths);
+    text_list_deinit(&search->paths);
     array_deinit(&search->folders);
-    array_deinit(&search->failures);
+    text_list_deinit(&search->failures);
 }
 
 void search_add_folder(struct search *search, const char *folder, const char *path) {

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/profile.h"
 #include "resolve/download.h"
 
@@ -26,9 +27,9 @@ int64_t time_of_run(const struct profile *profile, const struct search_options *
 
 /* The search for one file: the paths to try, and an account of those that failed. */
 struct search {
-    ARRAY(char *) paths;
+    text_list paths;
     ARRAY(const char *) folders;
-    ARRAY(char *) failures;
+    text_list failures;
 };
 
 void search_deinit(struct search *search);

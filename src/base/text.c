@@ -147,3 +147,18 @@ char *shell_join(char *const *words) {
         out_of_memory();
     return line;
 }
+
+void list_add(char **list, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    CLEANUP_FREE char *item = must_vasprintf(format, arguments);
+    va_end(arguments);
+    CLEANUP_FREE char *before = *list;
+    *list = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", item);
+}
+
+void text_list_deinit(text_list *list) {
+    array_for_each (text, list)
+        free(*text);
+    array_deinit(list);
+}

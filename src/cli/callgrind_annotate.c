@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/output.h"
@@ -175,7 +176,7 @@ static struct error *print_listing(const struct listing_request *listing, const 
     CLEANUP_REPORT struct report report = {0};
     if (!statement->is_made)
         report_init(&report, profile, listing->sort_keys.count ? listing->sort_keys.items[0].event : 0);
-    CLEANUP_ARRAY listing_warnings warnings = {0};
+    CLEANUP(text_list_deinit) text_list warnings = {0};
     CLEANUP_BOOK struct book book;
     book_init(&book, profile, statement, &report.flat, listing->is_inclusive);
     struct output output;
@@ -188,10 +189,8 @@ static struct error *print_listing(const struct listing_request *listing, const 
         print_message("warning: %s", profile_text(profile, profile->warnings.items[i].text));
     array_for_each (doubt, &book.doubts)
         print_message("warning: as in callgrind_annotate, %s; 'tacho report' has the true figures", *doubt);
-    array_for_each (warning, &warnings) {
+    array_for_each (warning, &warnings)
         print_message("warning: %s", *warning);
-        free(*warning);
-    }
     return failure;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "formats/write.h"
 
 /* The format has no comments, so the label is a frame, which then shows in the picture. */
@@ -17,16 +18,14 @@ struct writer {
     struct export_names names;
     struct all_stacks stacks;
     ARRAY(struct chain) chains; /* 0 is above the roots */
-    ARRAY(char *) frames;       /* by function */
+    text_list frames;           /* by function */
 };
 
 static void writer_deinit(struct writer *writer) {
     export_names_deinit(&writer->names);
     all_stacks_deinit(&writer->stacks);
     array_deinit(&writer->chains);
-    array_for_each (frame, &writer->frames)
-        free(*frame);
-    array_deinit(&writer->frames);
+    text_list_deinit(&writer->frames);
 }
 
 static void sum_chains(struct writer *writer, const struct profile *profile, event_id event) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 const struct format formats[] = {
     {"callgrind", .write = callgrind_write},
     {"pprof", .write = pprof_write, .binary = true},
@@ -19,8 +21,6 @@ const struct format *format_find(const char *name) {
 }
 
 void export_job_deinit(struct export_job *job) {
-    array_for_each (note, &job->notes)
-        free(*note);
-    array_deinit(&job->notes);
+    text_list_deinit(&job->notes);
     array_deinit(&job->events);
 }

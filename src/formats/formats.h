@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "profile/profile.h"
 
 #define CLEANUP_EXPORT_JOB CLEANUP(export_job_deinit)
@@ -25,7 +26,7 @@ struct export_job {
     double threshold; /* the least inclusive percentage that a drawing shows */
     struct callgrind_layout layout;
     FILE *stream;
-    ARRAY(char *) notes; /* what the format could not hold, for the user */
+    text_list notes; /* what the format could not hold, for the user */
 };
 
 struct format {

@@ -23,11 +23,6 @@ static unsigned details_of(const struct profile *profile) {
     return details | (profile->threads.count > 2 ? KEEPS_THREADS : 0) | (profile->jumps.count ? KEEPS_JUMPS : 0);
 }
 
-static void add_to_list(char **list, const char *item) {
-    CLEANUP_FREE char *before = *list;
-    *list = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", item);
-}
-
 void export_note_dropped(struct export_job *job, unsigned kept) {
     /* In the order of the flags. */
     static const char *const names[] = {"sample times", "threads",       "call counts",           "jumps",
@@ -37,11 +32,11 @@ void export_note_dropped(struct export_job *job, unsigned kept) {
     CLEANUP_FREE char *list = NULL;
     for (size_t i = 0; i < LENGTH_OF(names); i++)
         if (dropped >> i & 1)
-            add_to_list(&list, names[i]);
+            list_add(&list, "%s", names[i]);
     if (profile->parts.count > 2)
-        add_to_list(&list, "parts");
+        list_add(&list, "parts");
     if (profile->usages.count)
-        add_to_list(&list, "usage figures");
+        list_add(&list, "usage figures");
     if (list)
         export_note(job, "left out: %s", list);
     if (!job->event_was_chosen && job->events.count < profile->events.count)

@@ -1,15 +1,12 @@
 #include "page/code_pieces.h"
 
+#include "base/text.h"
 #include "page/code_writer.h"
 #include "present/json.h"
 
 void code_receipt_deinit(struct code_receipt *receipt) {
-    array_for_each (path, &receipt->sources)
-        free(*path);
-    array_for_each (path, &receipt->binaries)
-        free(*path);
-    array_deinit(&receipt->sources);
-    array_deinit(&receipt->binaries);
+    text_list_deinit(&receipt->sources);
+    text_list_deinit(&receipt->binaries);
 }
 
 /* Code that only waited has no CPU time, so wall time reaches more of it. */

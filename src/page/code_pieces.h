@@ -3,6 +3,7 @@
 #pragma once
 
 #include "annotate/search.h"
+#include "base/text.h"
 #include "page/page.h"
 
 /* The costliest files and functions go in first, until these are reached. */
@@ -10,8 +11,8 @@ enum { CODE_MOST_SOURCE_LINES = 200000, CODE_MOST_INSTRUCTIONS = 900000 };
 
 /* What was read from this machine, for the user to see before passing the page on. */
 struct code_receipt {
-    ARRAY(char *) sources;
-    ARRAY(char *) binaries;
+    text_list sources;
+    text_list binaries;
     size_t missing_sources;
     size_t sources_left_out;
     size_t functions_left_out;

@@ -5,6 +5,7 @@
 #include "analyse/exceptions.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "present/json.h"
 #include "present/numbers.h"
 #include "present/views.h"

@@ -12,15 +12,6 @@
 
 enum { MOST_RUNS_SHOWN = 3 };
 
-void list_add(char **list, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    CLEANUP_FREE char *item = must_vasprintf(format, arguments);
-    va_end(arguments);
-    CLEANUP_FREE char *before = *list;
-    *list = must_asprintf("%s%s%s", before ?: "", before ? ", " : "", item);
-}
-
 static void print_run(const struct profile *profile, const struct run *run, const struct terminal *terminal) {
     if (run->command)
         terminal_line(terminal, STYLE_BOLD, "Command: ", "%s", profile_text(profile, run->command));

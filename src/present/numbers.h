@@ -23,7 +23,3 @@ char *format_percent(int64_t cost, int64_t total);
 
 /* Up to ten marks. */
 char *format_bar(int64_t cost, int64_t total);
-
-static inline const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}

@@ -5,6 +5,7 @@
 
 #include "analyse/patterns.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "present/numbers.h"
 #include "present/views.h"
 
@@ -74,9 +75,7 @@ void report_deinit(struct report *report) {
     labels_deinit(&report->labels);
     array_deinit(&report->chosen);
     array_deinit(&report->beside);
-    array_for_each (warning, &report->warnings)
-        free(*warning);
-    array_deinit(&report->warnings);
+    text_list_deinit(&report->warnings);
 }
 
 void report_print_csv(struct report *report, const struct view *view, FILE *stream) {

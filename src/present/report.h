@@ -5,6 +5,7 @@
 #include "analyse/sampling.h"
 #include "analyse/tree.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "present/terminal.h"
 
 #define CLEANUP_REPORT CLEANUP(report_deinit)
@@ -30,7 +31,7 @@ struct report {
     struct labels labels;
     ARRAY(bool) chosen; /* by function; empty for all */
     bool objects_chosen;
-    ARRAY(char *) warnings; /* the profile's, and doubts that came up in the analysis */
+    text_list warnings; /* the profile's, and doubts that came up in the analysis */
 };
 
 struct view {

@@ -65,9 +65,6 @@ bool print_header(const struct report *report, const struct terminal *terminal);
 /* "1,234 Ir in 3 threads of 2 processes" */
 char *describe_totals(const struct report *report);
 
-/* Adds an item to a list that commas separate. */
-__attribute__((format(printf, 2, 3))) void list_add(char **list, const char *format, ...);
-
 /* The flat view's table alone. */
 struct row_count print_flat_table(struct report *report, bool only_self_costs, const struct terminal *terminal);
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -15,7 +16,7 @@ struct search {
     const char *build_id;
     bool has_crc;
     uint32_t crc;
-    ARRAY(char *) paths; /* to try, in order */
+    text_list paths; /* to try, in order */
 };
 
 static bool matches(const struct search *search, const struct elf_file *candidate) {
@@ -63,10 +64,7 @@ static struct elf_file *finish_search(struct search *search, struct damage *dama
     }
     if (!found && wrong_path)
         damage_note(damage, "%s is damaged or from another build", wrong_path);
-    array_for_each (path, &search->paths) {
-        free(*path);
-    }
-    array_deinit(&search->paths);
+    text_list_deinit(&search->paths);
     return found;
 }
 

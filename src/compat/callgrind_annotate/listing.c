@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "compat/callgrind_annotate/page.h"
 
 enum { CAPTION_WIDTH = 17 };
@@ -189,7 +190,7 @@ static void print_functions(const struct listing_page *page, const struct cost_w
 }
 
 void print_callgrind_listing(const struct listing_request *request, const struct book *book, FILE *stream,
-                             listing_warnings *warnings) {
+                             text_list *warnings) {
     struct listing_page page = {
         .request = request, .book = book, .wholes = book->total, .stream = stream, .warnings = warnings};
     struct cost_widths widths = {0};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "annotate/sources.h"
+#include "base/text.h"
 #include "compat/callgrind_annotate/book.h"
 
 struct listing_sort_key {
@@ -24,9 +25,6 @@ struct listing_request {
     struct sources *sources;
 };
 
-/* Their owner frees each. */
-typedef ARRAY(char *) listing_warnings;
-
 /* The named sources must exist. Doubts about sources are added to `warnings`. */
 void print_callgrind_listing(const struct listing_request *request, const struct book *book, FILE *stream,
-                             listing_warnings *warnings);
+                             text_list *warnings);

@@ -1,6 +1,7 @@
 /* Printing a book in callgrind_annotate's layout. Private to this folder. */
 #pragma once
 
+#include "base/text.h"
 #include "compat/callgrind_annotate/listing.h"
 
 struct listing_page {
@@ -9,7 +10,7 @@ struct listing_page {
     const int64_t *wholes; /* by event: what 100% is */
     FILE *stream;
     ARRAY(uint32_t) rows; /* those within the thresholds, in order */
-    listing_warnings *warnings;
+    text_list *warnings;
 };
 
 /* The width of each shown event's column. */

@@ -1,5 +1,6 @@
 /* Gives a gmon.out's samples and calls to symbols, with the same roundings as GNU gprof, and writes gmon.sum. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "compat/gprof/symbols.h"
 
 struct reading {
@@ -81,8 +82,7 @@ static void add_notes(const struct reading *reading, const struct gmon *gmon) {
         array_push(&table->notes,
                    must_asprintf("as in GNU gprof, the figures of %zu compiler-made function%s, such as %s, are under "
                                  "the name of the function before; 'tacho report' shows them apart",
-                                 reading->hidden.count, reading->hidden.count == 1 ? "" : "s",
-                                 reading->hidden.items[0]->name));
+                                 reading->hidden.count, plural(reading->hidden.count), reading->hidden.items[0]->name));
 }
 
 static void reading_deinit(struct reading *reading) {

@@ -17,9 +17,7 @@ void gprof_table_deinit(struct gprof_table *table) {
         array_deinit(&symbol->callees);
         array_deinit(&symbol->members);
     }
-    array_for_each (note, &table->notes)
-        free(*note);
-    array_deinit(&table->notes);
+    text_list_deinit(&table->notes);
     array_deinit(&table->symbols);
     array_deinit(&table->arcs);
     map_deinit(&table->arcs_by_ends);

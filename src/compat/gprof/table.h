@@ -3,6 +3,7 @@
 #pragma once
 
 #include "annotate/search.h"
+#include "base/text.h"
 #include "formats/gmon/gmon.h"
 
 #define CLEANUP_GPROF_TABLE CLEANUP(gprof_table_deinit)
@@ -59,7 +60,7 @@ struct gprof_table {
     ARRAY(struct arc) arcs;
     struct map arcs_by_ends;
     struct interner names, files;
-    ARRAY(char *) notes; /* for standard error */
+    text_list notes; /* for standard error */
 
     bool is_measured; /* arcs come with their times, which are otherwise estimated from their counts */
     double total;     /* of the flat profile */

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/spelling.h"
+#include "base/text.h"
 #include "collect/exact/geometry.h"
 
 enum flag_kind { FLAG_SWITCH, FLAG_NUMBER, FLAG_TEXT, FLAG_RULE, FLAG_CACHE, FLAG_SYSTEM_TIME };
@@ -397,8 +398,6 @@ struct error *valgrind_options_init(struct valgrind_options *options, char **arg
 }
 
 void valgrind_options_deinit(struct valgrind_options *options) {
-    array_for_each (word, &options->words)
-        free(*word);
-    array_deinit(&options->words);
+    text_list_deinit(&options->words);
     array_deinit(&options->rules);
 }

@@ -1,6 +1,7 @@
 /* valgrind's options, from its files, VALGRIND_OPTS and the command line, as a request to count. */
 #pragma once
 
+#include "base/text.h"
 #include "collect/exact/count.h"
 #include "formats/formats.h"
 
@@ -23,7 +24,7 @@ struct valgrind_options {
     bool dumps_addresses, dumps_lines, compresses_names, skips_plt, traces_children;
     uint64_t separate_callers, separate_recursions;
     ARRAY(struct function_rule) rules;
-    ARRAY(char *) words;
+    text_list words;
 };
 
 /* The arguments end with NULL, and must outlive the options. Deinit is needed even after an error. */

@@ -34,11 +34,9 @@ void gmon_deinit(struct gmon *gmon) {
     binary_destroy(gmon->executable);
     array_for_each (histogram, &gmon->histograms)
         array_deinit(&histogram->bins);
-    array_for_each (warning, &gmon->warnings)
-        free(*warning);
     array_deinit(&gmon->histograms);
     array_deinit(&gmon->arcs);
-    array_deinit(&gmon->warnings);
+    text_list_deinit(&gmon->warnings);
 }
 
 /* Text may start with the same four letters, but the version after them has NUL bytes. */

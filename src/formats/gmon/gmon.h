@@ -2,6 +2,7 @@
  * only addresses, so it is always read with its executable. Several files of one executable are summed. */
 #pragma once
 
+#include "base/text.h"
 #include "resolve/binary.h"
 
 #define CLEANUP_GMON CLEANUP(gmon_deinit)
@@ -27,7 +28,7 @@ struct gmon {
     uint32_t rate; /* samples a second */
     ARRAY(struct gmon_histogram) histograms;
     ARRAY(struct gmon_arc) arcs; /* in the files' order; a pair of addresses may recur */
-    ARRAY(char *) warnings;
+    text_list warnings;
 };
 
 /* Whether it is an ordinary file in ELF. */

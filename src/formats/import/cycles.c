@@ -1,6 +1,7 @@
 #include "formats/import/cycles.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "formats/import/components.h"
 #include "profile/builder.h"
 
@@ -187,5 +188,5 @@ void add_function_totals(struct profile *profile, const char *file) {
         bounds += graph.is_bound[function];
     if (bounds)
         profile_warn(profile, "%s has cycles of calls, so the inclusive cost of %zu function%s in them is an estimate",
-                     file, bounds, bounds == 1 ? "" : "s");
+                     file, bounds, plural(bounds));
 }
