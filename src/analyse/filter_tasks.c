@@ -35,9 +35,7 @@ static const struct dimension {
 static struct identity identity_of(const struct profile *profile, enum filter_kind kind, uint32_t id) {
     if (kind == FILTER_THREAD) {
         const struct thread *thread = &profile->threads.items[id];
-        char *name =
-            thread->name ? must_strdup(profile_text(profile, thread->name)) : process_name(profile, thread->process);
-        return (struct identity){thread->tid, name, thread->count};
+        return (struct identity){thread->tid, thread_name(profile, id), thread->count};
     }
     if (kind == FILTER_PART) {
         const struct part *part = &profile->parts.items[id];

@@ -14,6 +14,11 @@ char *process_name(const struct profile *profile, process_id id) {
     return must_strdup(*name ? name : "(unknown)");
 }
 
+char *thread_name(const struct profile *profile, thread_id id) {
+    const struct thread *thread = &profile->threads.items[id];
+    return thread->name ? must_strdup(profile_text(profile, thread->name)) : process_name(profile, thread->process);
+}
+
 struct grouper {
     const struct profile *profile;
     struct group_request request;

@@ -34,3 +34,6 @@ void groups_deinit(struct groups *groups);
 
 /* Its executable's file name, or failing that the first word of its command. The caller frees it. */
 char *process_name(const struct profile *profile, process_id id);
+
+/* Its own, or failing that its process's. The caller frees it. */
+char *thread_name(const struct profile *profile, thread_id id);

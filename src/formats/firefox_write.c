@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "formats/write.h"
+#include "present/json.h"
 
 enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1, NONE = -1 };
 
@@ -68,26 +69,12 @@ static json_t *index_or_null(int64_t index) {
     return index == NONE ? json_null() : json_integer(index);
 }
 
-static json_t *line_or_null(uint32_t line) {
-    return line ? json_integer(line) : json_null();
-}
-
-static void append(json_t *array, json_t *value) {
-    if (json_array_append_new(array, value) != 0)
-        out_of_memory();
-}
-
-static void set(json_t *object, const char *key, json_t *value) {
-    if (json_object_set_new(object, key, value) != 0)
-        out_of_memory();
-}
-
 /* Takes the columns' names, with spaces between. */
 static json_t *empty_columns(const char *names) {
     json_t *columns = json_object();
     CLEANUP_FREE char *copy = must_strdup(names);
     for (char *rest = copy; rest;)
-        set(columns, strsep(&rest, " "), json_array());
+        set_value(columns, strsep(&rest, " "), json_array());
     return columns;
 }
 
@@ -96,12 +83,12 @@ static json_t *empty_columns(const char *names) {
 
 static void add_row(json_t *columns, json_t **values) {
     for (void *at = json_object_iter(columns); at; at = json_object_iter_next(columns, at))
-        append(json_object_iter_value(at), *values++);
+        append_value(json_object_iter_value(at), *values++);
 }
 
 static json_t *with_length(json_t *columns) {
     size_t length = json_array_size(json_object_iter_value(json_object_iter(columns)));
-    set(columns, "length", json_integer((json_int_t)length));
+    set_value(columns, "length", json_integer((json_int_t)length));
     return columns;
 }
 
@@ -140,7 +127,7 @@ static uint32_t function_row(struct track *track, function_id id) {
         ADD_ROW(&track->functions, string_index(track, name), json_false(), json_false(),
                 json_integer(resource_row(track, function->object)),
                 function->file ? string_index(track, profile_text(profile, function->file)) : json_null(),
-                line_or_null(function->line), json_null());
+                positive_or_null(function->line), json_null());
     }
     return row;
 }
@@ -157,7 +144,7 @@ static int64_t extend_stack(struct track *track, int64_t prefix, location_id loc
             ADD_ROW(&track->frames, json_integer(address && address <= INT32_MAX ? (json_int_t)address : NONE),
                     json_integer(depth), json_integer(category), json_integer(0),
                     json_integer(function_row(track, source->function)), json_null(), json_integer(0), json_null(),
-                    line_or_null(source->line), json_null());
+                    positive_or_null(source->line), json_null());
         if (find_row(&track->stacks, map_pair_key(prefix + 1, frame), &stack))
             ADD_ROW(&track->stacks, json_integer(frame), index_or_null(prefix), json_integer(category),
                     json_integer(0));
@@ -238,18 +225,18 @@ static void write_thread(struct writer *writer, const char *before, thread_id id
     add_samples(&track, rows, count);
 
     json_t *thread = describe_thread(writer, id);
-    set(thread, "samples", with_length(track.samples.columns));
-    set(track.samples.columns, "weightType", json_string(writer->in_time ? "tracing-ms" : "samples"));
-    set(thread, "stackTable", with_length(track.stacks.columns));
-    set(thread, "frameTable", with_length(track.frames.columns));
-    set(thread, "funcTable", with_length(track.functions.columns));
-    set(thread, "resourceTable", with_length(track.resources.columns));
-    set(thread, "nativeSymbols", with_length(empty_columns("libIndex address name functionSize")));
-    set(thread, "markers", with_length(empty_columns("data name startTime endTime phase category")));
+    set_value(thread, "samples", with_length(track.samples.columns));
+    set_value(track.samples.columns, "weightType", json_string(writer->in_time ? "tracing-ms" : "samples"));
+    set_value(thread, "stackTable", with_length(track.stacks.columns));
+    set_value(thread, "frameTable", with_length(track.frames.columns));
+    set_value(thread, "funcTable", with_length(track.functions.columns));
+    set_value(thread, "resourceTable", with_length(track.resources.columns));
+    set_value(thread, "nativeSymbols", with_length(empty_columns("libIndex address name functionSize")));
+    set_value(thread, "markers", with_length(empty_columns("data name startTime endTime phase category")));
     json_t *strings = json_array();
     array_for_each (string, &track.strings.entries)
-        append(strings, printable_value(string->bytes));
-    set(thread, "stringArray", strings);
+        append_value(strings, printable_value(string->bytes));
+    set_value(thread, "stringArray", strings);
     write_value(writer, before, thread);
 }
 
@@ -280,7 +267,7 @@ static void write_threads(struct writer *writer) {
 }
 
 static void add_entry(json_t *entries, const char *label, const char *text) {
-    append(entries, json_pack("{ss ss so}", "label", label, "format", "string", "value", printable_value(text)));
+    append_value(entries, json_pack("{ss ss so}", "label", label, "format", "string", "value", printable_value(text)));
 }
 
 static json_t *meta_value(const struct writer *writer) {
@@ -288,8 +275,8 @@ static json_t *meta_value(const struct writer *writer) {
     const struct run *run = &profile->runs.items[profile->runs.count > 1];
     json_t *category_list = json_array();
     for (size_t i = 0; i < LENGTH_OF(categories); i++)
-        append(category_list, json_pack("{ss ss s[s]}", "name", categories[i][0], "color", categories[i][1],
-                                        "subcategories", "Other"));
+        append_value(category_list, json_pack("{ss ss s[s]}", "name", categories[i][0], "color", categories[i][1],
+                                              "subcategories", "Other"));
     json_t *entries = json_array();
     add_entry(entries, "Event", profile_text(profile, profile->events.items[writer->event].name));
     array_for_each (warning, &profile->warnings)
@@ -300,17 +287,17 @@ static json_t *meta_value(const struct writer *writer) {
     json_t *meta = allocated(json_pack("{si si si si s[] ss}", "version", GECKO_VERSION, "preprocessedProfileVersion",
                                        PROCESSED_VERSION, "processType", 0, "stackwalk", 1, "markerSchema",
                                        "importedFrom", "tacho " TACHO_VERSION));
-    set(meta, "interval", json_real(run->interval > 0 ? (double)run->interval / MILLISECOND : 1));
-    set(meta, "startTime", json_integer(run->start_time / MILLISECOND));
-    set(meta, "product", printable_value(run->command ? profile_text(profile, run->command) : "tacho"));
+    set_value(meta, "interval", json_real(run->interval > 0 ? (double)run->interval / MILLISECOND : 1));
+    set_value(meta, "startTime", json_integer(run->start_time / MILLISECOND));
+    set_value(meta, "product", printable_value(run->command ? profile_text(profile, run->command) : "tacho"));
     if (run->cpu)
-        set(meta, "CPUName", printable_value(profile_text(profile, run->cpu)));
-    set(meta, "categories", category_list);
-    set(meta, "extra", json_pack("[{ss so}]", "label", "tacho", "entries", entries));
+        set_value(meta, "CPUName", printable_value(profile_text(profile, run->cpu)));
+    set_value(meta, "categories", category_list);
+    set_value(meta, "extra", json_pack("[{ss so}]", "label", "tacho", "entries", entries));
     static const char *const flags[] = {"symbolicated", "symbolicationNotSupported", "usesOnlyOneStackType",
                                         "doesNotUseFrameImplementation", "sourceCodeIsNotOnSearchfox"};
     for (size_t i = 0; i < LENGTH_OF(flags); i++)
-        set(meta, flags[i], json_true());
+        set_value(meta, flags[i], json_true());
     return meta;
 }
 
@@ -319,9 +306,9 @@ static json_t *libraries_value(const struct profile *profile) {
     for (object_id id = 1; id < profile->objects.count; id++) {
         CLEANUP_FREE char *path = text_printable(object_path(profile, id));
         string_id build_id = profile->objects.items[id].build_id;
-        append(libraries, json_pack("{ss ss ss ss ss ss so}", "arch", "", "name", basename(path), "path", path,
-                                    "debugName", basename(path), "debugPath", path, "breakpadId", "", "codeId",
-                                    build_id ? printable_value(profile_text(profile, build_id)) : json_null()));
+        append_value(libraries, json_pack("{ss ss ss ss ss ss so}", "arch", "", "name", basename(path), "path", path,
+                                          "debugName", basename(path), "debugPath", path, "breakpadId", "", "codeId",
+                                          build_id ? printable_value(profile_text(profile, build_id)) : json_null()));
     }
     return libraries;
 }

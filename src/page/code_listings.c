@@ -110,8 +110,7 @@ static void add_function(struct listing_writer *writer, function_id function) {
         error ? OBJECT_VALUE({"problem", text_value(error->message)}) : listing_value(&listing, ledger->is_exact);
     CLEANUP_FREE char *key = must_asprintf("%u", function);
     writer->piece = writer->piece ?: allocated(json_object());
-    if (json_object_set_new(writer->piece, key, value) != 0)
-        out_of_memory();
+    set_value(writer->piece, key, value);
     writer->instructions += listing.instructions.count;
     writer->piece_instructions += listing.instructions.count ?: 1;
     object_id object = ledger->profile->functions.items[function].object;

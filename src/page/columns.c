@@ -72,8 +72,7 @@ static json_t *append_table(bytes_array *piece, const struct profile *profile, c
             uint64_t cell = column_get(column, table_row(table, profile, row));
             values[row] = is_unsigned ? (double)cell : number_of((int64_t)cell);
         }
-        json_object_set_new(columns, column->name,
-                            append_column(piece, values, count, column->size == sizeof(uint64_t)));
+        set_value(columns, column->name, append_column(piece, values, count, column->size == sizeof(uint64_t)));
     }
     return OBJECT_VALUE({"length", json_integer((json_int_t)count)}, {"columns", columns},
                         {"costs", table->costs_offset ? append_costs(piece, profile, table, values) : NULL});
@@ -88,7 +87,7 @@ void page_add_profile(struct page *page, const char *name, const struct profile 
     json_t *tables = allocated(json_object());
     json_auto_t *index = OBJECT_VALUE({"stringBytes", json_integer((json_int_t)piece.count)}, {"tables", tables});
     for_each_table (table)
-        json_object_set_new(tables, table->name, append_table(&piece, profile, table));
+        set_value(tables, table->name, append_table(&piece, profile, table));
     CLEANUP_FREE char *index_text = allocated(json_dumps(index, JSON_COMPACT));
     uint64_t index_start = piece.count;
     append_bytes(&piece, index_text, strlen(index_text));

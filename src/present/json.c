@@ -43,8 +43,7 @@ json_t *costs_value(const struct profile *profile, const int64_t *costs) {
             continue;
         CLEANUP_FREE char *name = text_valid_utf8(profile_text(profile, event->name));
         json_t *cost = event->scale == 1 ? json_integer(costs[id]) : json_real((double)costs[id] / event->scale);
-        if (json_object_set_new(object, name, cost) != 0)
-            out_of_memory();
+        set_value(object, name, cost);
     }
     return object;
 }
@@ -61,11 +60,16 @@ void append_value(json_t *array, json_t *value) {
         out_of_memory();
 }
 
+void set_value(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) != 0)
+        out_of_memory();
+}
+
 json_t *object_value(const struct member *members, size_t count) {
     json_t *object = json_object();
     for (size_t i = 0; i < count; i++)
-        if (members[i].value && json_object_set_new(object, members[i].key, members[i].value) != 0)
-            out_of_memory();
+        if (members[i].value)
+            set_value(object, members[i].key, members[i].value);
     return object;
 }
 

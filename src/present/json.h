@@ -15,6 +15,7 @@ json_t *costs_value(const struct profile *profile, const int64_t *costs);
 json_t *flat_row_value(const struct report *report, const struct flat_row *row);
 
 void append_value(json_t *array, json_t *value);
+void set_value(json_t *object, const char *key, json_t *value);
 
 struct member {
     const char *key;

@@ -114,11 +114,6 @@ static void print_whole(const struct openmp_split *whole, const struct terminal 
 enum list { REGIONS, THREADS, SELF, INCLUSIVE };
 enum { TOTAL_COLUMN, NAME_COLUMN = OPENMP_TIMES };
 
-static char *thread_name(const struct profile *profile, thread_id id) {
-    const struct thread *thread = &profile->threads.items[id];
-    return thread->name ? must_strdup(profile_text(profile, thread->name)) : process_name(profile, thread->process);
-}
-
 static struct text_row split_row(const struct report *report, const struct openmp_split *split, enum list list,
                                  int64_t total) {
     const struct profile *profile = report->profile;
@@ -192,9 +187,9 @@ void print_openmp_text(struct report *report, const struct terminal *terminal) {
 
 /* Adds the time, and each kind's fraction of it. */
 static json_t *with_split(json_t *object, const struct openmp_split *split) {
-    json_object_set_new(object, "time", json_integer(split->total));
+    set_value(object, "time", json_integer(split->total));
     for (enum openmp_time kind = OPENMP_WORK; kind < OPENMP_TIMES; kind++)
-        json_object_set_new(object, kinds[kind].key, json_real(share_of(split->times[kind], split->total)));
+        set_value(object, kinds[kind].key, json_real(share_of(split->times[kind], split->total)));
     return object;
 }
 

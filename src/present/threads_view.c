@@ -39,8 +39,8 @@ static struct text_row group_row(const struct report *report, const struct group
         row.cells[TID] = must_asprintf("%" PRIu32, thread->tid);
     if (grouping == BY_PROCESS_NAME || group->members > 1)
         row.cells[MEMBERS] = format_count((int64_t)group->members);
-    if (thread && thread->name)
-        row.cells[NAME] = must_strdup(profile_text(profile, thread->name));
+    if (thread)
+        row.cells[NAME] = thread_name(profile, group->id);
     else if (grouping == BY_PROCESS && process->command)
         row.cells[NAME] = must_strdup(profile_text(profile, process->command));
     else

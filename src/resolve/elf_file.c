@@ -182,6 +182,11 @@ uint64_t elf_file_dynamic_value(const struct elf_file *file, int64_t tag) {
     return 0;
 }
 
+struct span elf_file_dynamic_bytes(const struct elf_file *file, int64_t tag) {
+    uint64_t address = elf_file_dynamic_value(file, tag);
+    return address ? elf_file_bytes_at(file, address) : (struct span){0};
+}
+
 bool elf_file_read_word(const struct elf_file *file, struct span words, size_t index, uint64_t *word) {
     *word = 0;
     return span_read_item(words, index, word, file->word_size);

@@ -71,6 +71,9 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 /* The value of a tag in the dynamic segment, or 0. */
 uint64_t elf_file_dynamic_value(const struct elf_file *file, int64_t tag);
 
+/* From the address that a tag gives. */
+struct span elf_file_dynamic_bytes(const struct elf_file *file, int64_t tag);
+
 /* The size of a symbol table's entry, and an entry in its 64-bit form. False past the end. */
 size_t elf_file_symbol_size(const struct elf_file *file);
 bool elf_file_read_symbol(const struct elf_file *file, struct span table, size_t index, Elf64_Sym *symbol);

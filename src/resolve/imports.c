@@ -3,14 +3,9 @@
 #include "base/memory.h"
 #include "resolve/names.h"
 
-static struct span dynamic_table(const struct elf_file *file, int64_t tag) {
-    uint64_t address = elf_file_dynamic_value(file, tag);
-    return address ? elf_file_bytes_at(file, address) : (struct span){0};
-}
-
 static void add_relocations(struct imports *imports, int64_t table_tag, int64_t size_tag) {
     const struct elf_file *file = imports->file;
-    struct span table = span_first(dynamic_table(file, table_tag), elf_file_dynamic_value(file, size_tag));
+    struct span table = span_first(elf_file_dynamic_bytes(file, table_tag), elf_file_dynamic_value(file, size_tag));
     Elf64_Rela relocation;
     for (size_t i = 0; span_read(table, i, &relocation); i++) {
         uint32_t type = ELF64_R_TYPE(relocation.r_info);
@@ -33,9 +28,9 @@ char *imports_name_at(const struct imports *imports, uint64_t slot) {
     const struct elf_file *file = imports->file;
     uint32_t index = map_get(&imports->symbols_by_slot, slot);
     Elf64_Sym symbol;
-    if (index == MAP_MISSING || !elf_file_read_symbol(file, dynamic_table(file, DT_SYMTAB), index, &symbol))
+    if (index == MAP_MISSING || !elf_file_read_symbol(file, elf_file_dynamic_bytes(file, DT_SYMTAB), index, &symbol))
         return NULL;
-    struct span text = span_from(dynamic_table(file, DT_STRTAB), symbol.st_name);
+    struct span text = span_from(elf_file_dynamic_bytes(file, DT_STRTAB), symbol.st_name);
     if (!text.size)
         return NULL;
     CLEANUP_FREE char *name = must_strndup((const char *)text.bytes, text.size);

@@ -15,8 +15,8 @@ static bool is_plt(const char *name) {
 /* Some linkers leave the pointers zero in the file, and give their values only in relocations. */
 static void add_relocated_pointers(struct landmarks *landmarks, const struct elf_file *file, uint64_t address,
                                    uint64_t size) {
-    struct span relocations = span_first(elf_file_bytes_at(file, elf_file_dynamic_value(file, DT_RELA)),
-                                         elf_file_dynamic_value(file, DT_RELASZ));
+    struct span relocations =
+        span_first(elf_file_dynamic_bytes(file, DT_RELA), elf_file_dynamic_value(file, DT_RELASZ));
     Elf64_Rela relocation;
     for (size_t i = 0; span_read(relocations, i, &relocation); i++)
         if (relocation.r_offset - address < size && ELF64_R_SYM(relocation.r_info) == STN_UNDEF)

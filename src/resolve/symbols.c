@@ -70,20 +70,15 @@ bool landmarks_add_symbol_table(struct landmarks *landmarks, const struct elf_fi
     return add_symbols(landmarks, file, table_in_section(file, SHT_SYMTAB));
 }
 
-static struct span dynamic_bytes(const struct elf_file *file, int64_t tag) {
-    uint64_t address = elf_file_dynamic_value(file, tag);
-    return address ? elf_file_bytes_at(file, address) : (struct span){0};
-}
-
 /* Only the hash tables tell how many symbols there are. In GNU's, the last one ends the last bucket's chain. */
 static uint64_t count_dynamic_symbols(const struct elf_file *file) {
     uint32_t word = 0;
-    if (span_read(dynamic_bytes(file, DT_HASH), 1, &word))
+    if (span_read(elf_file_dynamic_bytes(file, DT_HASH), 1, &word))
         return word;
     struct {
         uint32_t bucket_count, first_symbol, bloom_words, bloom_shift;
     } header;
-    struct span table = dynamic_bytes(file, DT_GNU_HASH);
+    struct span table = elf_file_dynamic_bytes(file, DT_GNU_HASH);
     if (!span_read(table, 0, &header))
         return 0;
     struct span buckets = span_from(table, sizeof header + header.bloom_words * (uint64_t)file->word_size);
@@ -99,11 +94,11 @@ static uint64_t count_dynamic_symbols(const struct elf_file *file) {
 void landmarks_add_dynamic_symbols(struct landmarks *landmarks, const struct elf_file *file) {
     struct symbol_table table = table_in_section(file, SHT_DYNSYM);
     if (table.symbols.size == 0) {
-        table.symbols =
-            span_first(dynamic_bytes(file, DT_SYMTAB), count_dynamic_symbols(file) * elf_file_symbol_size(file));
-        table.names = span_first(dynamic_bytes(file, DT_STRTAB), elf_file_dynamic_value(file, DT_STRSZ));
+        table.symbols = span_first(elf_file_dynamic_bytes(file, DT_SYMTAB),
+                                   count_dynamic_symbols(file) * elf_file_symbol_size(file));
+        table.names = span_first(elf_file_dynamic_bytes(file, DT_STRTAB), elf_file_dynamic_value(file, DT_STRSZ));
     }
-    table.versions = dynamic_bytes(file, DT_VERSYM);
+    table.versions = elf_file_dynamic_bytes(file, DT_VERSYM);
     add_symbols(landmarks, file, table);
 }
 

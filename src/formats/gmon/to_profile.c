@@ -1,12 +1,11 @@
 /* A gmon.out as a graph profile. It has no stacks, so a function's time is divided among its callers by their calls. */
 #include <assert.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "formats/gmon/fit.h"
 #include "formats/import/components.h"
 #include "formats/import/import.h"
-
-static const double nanoseconds_per_second = 1e9;
 
 static location_id locate(struct gmon *gmon, struct profile *profile, uint64_t address) {
     location_id location;
@@ -21,7 +20,7 @@ static function_id function_at(const struct profile *profile, location_id locati
 /* A bin may hold the end of one function and the start of the next, so its first and last steps get half each. */
 static struct error *add_time(struct gmon *gmon, struct profile *profile, const struct gmon_histogram *histogram) {
     for (size_t bin = 0; bin < histogram->bins.count; bin++) {
-        double time = (double)histogram->bins.items[bin] * nanoseconds_per_second / gmon->rate;
+        double time = (double)histogram->bins.items[bin] * SECOND / gmon->rate;
         if (time > (double)PROFILE_MAX_SUM)
             return sum_too_large();
         if (time == 0)
