@@ -1,5 +1,6 @@
 /* How often each line of a file ran, and which never did. */
 #include "annotate/lines.h"
+#include "base/memory.h"
 
 #include <assert.h>
 
@@ -114,8 +115,8 @@ static void mark_never_ran(struct annotation *annotation, struct annotated_file 
     annotated_file_sort(file);
 }
 
-struct error *annotation_add_executions(struct annotation *annotation, struct binaries *binaries,
-                                        struct annotated_file *file) {
+static struct error *add_executions(struct annotation *annotation, struct binaries *binaries,
+                                    struct annotated_file *file) {
     const struct ledger *ledger = annotation->ledger;
     if (!ledger->is_exact)
         return NULL;
@@ -140,4 +141,25 @@ struct error *annotation_add_executions(struct annotation *annotation, struct bi
     }
     mark_never_ran(annotation, file, &findings);
     return NULL;
+}
+
+/* A sampled profile needs no binary for its lines, but a rebuild is the surest sign that the source has moved on. */
+static const char *doubt_of_binary(const struct ledger *ledger, struct binaries *binaries, object_id object) {
+    if (!ledger->is_exact && !ledger->profile->objects.items[object].modified)
+        return NULL;
+    const struct found_binary *found = binaries_get(binaries, object);
+    return found->binary || found->has_changed ? found->problem : NULL;
+}
+
+void annotation_examine_file(struct annotation *annotation, struct binaries *binaries, struct annotated_file *file,
+                             const struct source *source, text_list *doubts) {
+    if (source->path && source->problem)
+        array_push(doubts, must_strdup(source->problem));
+    if (source->path && file->lines.items[file->lines.count - 1].number > source->lines.count)
+        array_push(doubts,
+                   must_strdup("there are costs past the end of this file, so it is not the one that was compiled"));
+    CLEANUP_ERROR struct error *unknown = add_executions(annotation, binaries, file);
+    const char *doubt = unknown ? unknown->message : doubt_of_binary(annotation->ledger, binaries, file->object);
+    if (doubt)
+        array_push(doubts, must_strdup(doubt));
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "annotate/listing.h"
+#include "annotate/sources.h"
+#include "base/text.h"
 
 #define CLEANUP_ANNOTATION CLEANUP(annotation_deinit)
 
@@ -61,10 +63,10 @@ typedef ARRAY(struct excerpt) excerpts;
 void annotation_init(struct annotation *annotation, const struct ledger *ledger);
 void annotation_deinit(struct annotation *annotation);
 
-/* Adds one file's executions and the lines that never ran, if the profile is exact. That takes the binaries, and
- * the error says what is unknown for want of them. Call it once for a file; it moves the lines. */
-MUST_CHECK struct error *annotation_add_executions(struct annotation *annotation, struct binaries *binaries,
-                                                   struct annotated_file *file);
+/* Adds one file's executions and the lines that never ran, if the profile is exact. `doubts` gets what is unknown for
+ * want of the binaries, and the signs that the source is not what ran. Call it once for a file; it moves the lines. */
+void annotation_examine_file(struct annotation *annotation, struct binaries *binaries, struct annotated_file *file,
+                             const struct source *source, text_list *doubts);
 
 /* Fills in up to `most` lines, by self cost, and returns how many. */
 size_t annotation_hottest(const struct annotation *annotation, struct hot_line *hottest, size_t most);

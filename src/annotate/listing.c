@@ -131,6 +131,15 @@ void listing_deinit(struct listing *listing) {
     array_deinit(&listing->jumps);
 }
 
+void listing_add_doubts(const struct listing *listing, text_list *doubts) {
+    if (listing->binary->problem)
+        array_push(doubts, must_strdup(listing->binary->problem));
+    if (listing->misplaced)
+        array_push(doubts, must_asprintf("no instruction starts at %zu of the profile's addresses, so this may not be "
+                                         "the code that ran",
+                                         listing->misplaced));
+}
+
 static int compare_spans(const void *left_jump, const void *right_jump) {
     const struct listed_jump *left = left_jump;
     const struct listed_jump *right = right_jump;

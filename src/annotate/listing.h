@@ -3,6 +3,7 @@
 
 #include "annotate/disassemble_x86_64.h"
 #include "annotate/ledger.h"
+#include "base/text.h"
 
 #define CLEANUP_LISTING CLEANUP(listing_deinit)
 
@@ -55,6 +56,9 @@ struct listing {
 MUST_CHECK struct error *listing_init(struct listing *listing, const struct ledger *ledger, struct binaries *binaries,
                                       function_id function);
 void listing_deinit(struct listing *listing);
+
+/* Adds the signs that this is not the code that ran. */
+void listing_add_doubts(const struct listing *listing, text_list *doubts);
 
 /* The instruction that holds the address, or NULL. */
 struct listed_instruction *listing_find(const struct listing *listing, uint64_t address);

@@ -40,14 +40,9 @@ static json_t *instruction_value(const struct listing *listing, const struct lis
 }
 
 static json_t *doubts_value(const struct listing *listing) {
-    json_t *doubts = json_array();
-    if (listing->binary->problem)
-        append_value(doubts, text_value(listing->binary->problem));
-    if (listing->misplaced)
-        append_value(doubts, json_sprintf("no instruction starts at %zu of the profile's addresses, so this may not be "
-                                          "the code that ran",
-                                          listing->misplaced));
-    return doubts;
+    CLEANUP(text_list_deinit) text_list doubts = {0};
+    listing_add_doubts(listing, &doubts);
+    return texts_value(&doubts);
 }
 
 static json_t *listing_value(struct listing *listing, bool is_exact) {

@@ -44,27 +44,11 @@ static json_t *never_ran_value(const struct annotated_file *file) {
     return numbers;
 }
 
-/* A sampled profile needs no binary for its lines, but a rebuild is the surest sign that the source has moved on. */
-static const char *doubt_of_binary(const struct code_writer *writer, object_id object) {
-    if (!writer->ledger->is_exact && !writer->ledger->profile->objects.items[object].modified)
-        return NULL;
-    const struct found_binary *found = binaries_get(writer->binaries, object);
-    return found->binary || found->has_changed ? found->problem : NULL;
-}
-
 static json_t *source_value(const struct code_writer *writer, struct annotation *annotation,
                             struct annotated_file *file, const struct source *source, size_t *line_total) {
-    json_t *doubts = json_array();
-    if (source->problem)
-        append_value(doubts, text_value(source->problem));
-    if (file->lines.items[file->lines.count - 1].number > source->lines.count)
-        append_value(doubts,
-                     text_value("there are costs past the end of this file, so it is not the one that was compiled"));
-    CLEANUP_ERROR struct error *unknown = annotation_add_executions(annotation, writer->binaries, file);
-    const char *doubt = unknown ? unknown->message : doubt_of_binary(writer, file->object);
-    if (doubt)
-        append_value(doubts, text_value(doubt));
-    return OBJECT_VALUE({"foundAt", text_value(source->path)}, {"doubts", doubts},
+    CLEANUP(text_list_deinit) text_list doubts = {0};
+    annotation_examine_file(annotation, writer->binaries, file, source, &doubts);
+    return OBJECT_VALUE({"foundAt", text_value(source->path)}, {"doubts", texts_value(&doubts)},
                         {"excerpts", excerpts_value(file, source, line_total)}, {"copies", copies_value(file)},
                         {"neverRan", never_ran_value(file)});
 }

@@ -10,13 +10,6 @@
 #include "present/json.h"
 #include "present/views.h"
 
-static json_t *texts_value(char *const *texts, size_t count) {
-    json_t *array = allocated(json_array());
-    for (size_t i = 0; i < count; i++)
-        append_value(array, text_value(texts[i]));
-    return array;
-}
-
 static json_t *sampling_facts(const struct report *report) {
     const struct sampling *sampling = &report->sampling;
     const int64_t *by_quality = sampling->by_quality;
@@ -46,7 +39,7 @@ static json_t *waits_value(const struct profile *profile, const struct waits *wa
 static json_t *rank_warnings_value(const struct profile *profile) {
     CLEANUP_JOB struct job job;
     job_init(&job, profile);
-    return texts_value(job.warnings.items, job.warnings.count);
+    return texts_value(&job.warnings);
 }
 
 static json_t *mpi_calls_value(const struct profile *profile) {
@@ -99,11 +92,10 @@ static json_t *profile_facts(const struct titled_profile *side) {
     CLEANUP_WAITS struct waits waits;
     waits_init(&waits, profile, &report.sampling, NULL);
     return OBJECT_VALUE({"title", text_value(side->title)}, {"baseTitle", json_null()},
-                        {"warnings", texts_value(report.warnings.items, report.warnings.count)},
-                        {"sampling", sampling_facts(&report)}, {"waits", waits_value(profile, &waits)},
-                        {"mostlyWaited", json_boolean(mostly_waited(&waits))}, {"comparisonWarnings", json_array()},
-                        {"rankWarnings", rank_warnings_value(profile)}, {"mpiCalls", mpi_calls_value(profile)},
-                        {"exceptions", exception_facts(profile)});
+                        {"warnings", texts_value(&report.warnings)}, {"sampling", sampling_facts(&report)},
+                        {"waits", waits_value(profile, &waits)}, {"mostlyWaited", json_boolean(mostly_waited(&waits))},
+                        {"comparisonWarnings", json_array()}, {"rankWarnings", rank_warnings_value(profile)},
+                        {"mpiCalls", mpi_calls_value(profile)}, {"exceptions", exception_facts(profile)});
 }
 
 /* By leader; NULL for a group with no cost in the compared event. The caller frees it. */
@@ -146,9 +138,8 @@ static json_t *comparison_facts(const struct comparison *comparison) {
     const struct report *report = &comparison->reports[NEW];
     bool sampled = diff_is_sampled(diff);
     return OBJECT_VALUE({"baseTitle", text_value(comparison->paths[OLD])},
-                        {"comparisonWarnings", texts_value(report->warnings.items, report->warnings.count)},
-                        {"baseOf", partners_value(diff)}, {"leaderOf", leaders_value(diff, NEW)},
-                        {"baseLeaderOf", leaders_value(diff, OLD)},
+                        {"comparisonWarnings", texts_value(&report->warnings)}, {"baseOf", partners_value(diff)},
+                        {"leaderOf", leaders_value(diff, NEW)}, {"baseLeaderOf", leaders_value(diff, OLD)},
                         {"comparedEvent", string_or_null(new, new->events.items[diff->events[NEW]].name)},
                         {"withinNoise", sampled ? noise_value(diff, NEW, BY_SELF) : NULL},
                         {"inclusiveWithinNoise", sampled ? noise_value(diff, NEW, BY_INCLUSIVE) : NULL},

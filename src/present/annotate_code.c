@@ -166,12 +166,10 @@ static void print_listing(const struct annotate_text *text, struct listing *list
         .text = text, .listing = listing, .function = function, .object = object, .gutters = gutters};
     annotate_table_init(&printer.table, text, "Address", "");
     add_instructions(&printer);
-    if (listing->binary->problem)
-        terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s", listing->binary->problem);
-    if (listing->misplaced)
-        terminal_line(text->terminal, STYLE_WARNING, "Warning: ",
-                      "no instruction starts at %zu of the profile's addresses, so this may not be the code that ran",
-                      listing->misplaced);
+    CLEANUP(text_list_deinit) text_list doubts = {0};
+    listing_add_doubts(listing, &doubts);
+    array_for_each (doubt, &doubts)
+        terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s", *doubt);
     array_for_each (source, &printer.doubtful)
         terminal_line(text->terminal, STYLE_WARNING, (*source)->path ? "Warning: " : "No source: ", "%s",
                       (*source)->problem);

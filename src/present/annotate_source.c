@@ -99,20 +99,13 @@ static void print_lines(const struct annotate_text *text, const struct annotated
 static void print_file(const struct annotate_text *text, struct annotation *annotation, struct annotated_file *file) {
     const struct source *source = source_of(text, file);
     annotate_heading(text, source->path ?: profile_text(text->ledger->profile, file->path), file->self);
-    if (source->problem)
-        terminal_line(text->terminal, STYLE_WARNING, source->path ? "Warning: " : "No source: ", "%s", source->problem);
-    if (source->path && file->lines.items[file->lines.count - 1].number > source->lines.count)
-        terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s",
-                      "there are costs past the end of this file, so it is not the one that was compiled");
+    if (!source->path)
+        terminal_line(text->terminal, STYLE_WARNING, "No source: ", "%s", source->problem);
     if (source->path || text->has_chosen) {
-        CLEANUP_ERROR struct error *unknown = annotation_add_executions(annotation, text->binaries, file);
-        /* A sampled profile needs no binary here, but a rebuild is the surest sign that the source has moved on. */
-        bool can_tell = text->ledger->is_exact || text->ledger->profile->objects.items[file->object].modified;
-        const struct found_binary *found = can_tell ? binaries_get(text->binaries, file->object) : NULL;
-        if (unknown)
-            terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s", unknown->message);
-        else if (found && found->problem && (found->binary || found->has_changed))
-            terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s", found->problem);
+        CLEANUP(text_list_deinit) text_list doubts = {0};
+        annotation_examine_file(annotation, text->binaries, file, source, &doubts);
+        array_for_each (doubt, &doubts)
+            terminal_line(text->terminal, STYLE_WARNING, "Warning: ", "%s", *doubt);
         print_lines(text, file, source);
     }
     fputc('\n', text->terminal->stream);

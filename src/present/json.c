@@ -18,6 +18,13 @@ json_t *text_value(const char *bytes) {
     return allocated(json_string(text));
 }
 
+json_t *texts_value(const text_list *texts) {
+    json_t *array = allocated(json_array());
+    array_for_each (text, texts)
+        append_value(array, text_value(*text));
+    return array;
+}
+
 json_t *string_or_null(const struct profile *profile, string_id id) {
     return id ? text_value(profile_text(profile, id)) : json_null();
 }
@@ -123,9 +130,6 @@ struct document document_open(const struct report *report, FILE *stream) {
     json_t *events = json_array();
     array_for_each (event, &profile->events)
         append_value(events, string_or_null(profile, event->name));
-    json_t *warnings = json_array();
-    array_for_each (warning, &report->warnings)
-        append_value(warnings, text_value(*warning));
     json_t *runs = json_array();
     for (size_t run = 1; run < profile->runs.count; run++)
         append_value(runs, run_value(profile, &profile->runs.items[run]));
@@ -135,7 +139,7 @@ struct document document_open(const struct report *report, FILE *stream) {
         document_member(&document, "sampling", sampling_value(&report->sampling));
     document_member(&document, "events", events);
     document_member(&document, "totals", costs_value(profile, report->flat.totals));
-    document_member(&document, "warnings", warnings);
+    document_member(&document, "warnings", texts_value(&report->warnings));
     return document;
 }
 

@@ -7,6 +7,7 @@
 #include "present/report.h"
 
 json_t *text_value(const char *bytes);
+json_t *texts_value(const text_list *texts);
 json_t *string_or_null(const struct profile *profile, string_id id);
 json_t *count_or_null(int64_t count);
 json_t *positive_or_null(uint64_t number);
