@@ -9,7 +9,7 @@ import { CostCell } from "../parts/CostCell";
 import { FunctionName } from "../parts/FunctionName";
 import { Notice } from "../parts/Notice";
 import { VirtualList } from "../parts/VirtualList";
-import { measure, scope, secondMeasure, showsAbsolute } from "../state";
+import { isFiltered, measure, secondMeasure, showsAbsolute } from "../state";
 import { describeJump, type JumpCount } from "./jumpCounts";
 import type { Call, Place } from "./places";
 
@@ -76,7 +76,6 @@ export function useCursor(rows: CostedRow[], heatOf: (place: Place, row: number)
 }
 
 export function CostHeadings({ measures, hasRuns }: { measures: Measure[]; hasRuns: boolean }): JSX.Element {
-  const isFiltered = Object.values(scope.value.filter).some((value) => value !== null);
   return (
     <>
       {measures.map(({ event }) => (
@@ -86,7 +85,7 @@ export function CostHeadings({ measures, hasRuns }: { measures: Measure[]; hasRu
       ))}
       {hasRuns && (
         <span class="code-runs" title="How often it ran in the whole profile, whatever the filters">
-          {isFiltered ? "Runs, unfiltered" : "Runs"}
+          {isFiltered.value ? "Runs, unfiltered" : "Runs"}
         </span>
       )}
     </>

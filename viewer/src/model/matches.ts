@@ -14,7 +14,7 @@ export interface Matches {
   most: number;
 }
 
-const lowerCaseNamesOf = memo((profile: Profile) =>
+export const lowerCaseNamesOf = memo((profile: Profile) =>
   Array.from(profile.functions.name, (_name, id) => functionName(profile, id).toLowerCase()),
 );
 

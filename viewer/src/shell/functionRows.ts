@@ -1,8 +1,9 @@
 // The rows of the function list: searched, sorted and grouped.
 import { computed, signal } from "@preact/signals";
 import { choiceSetting, textSetting } from "../address";
+import { lowerCaseNamesOf } from "../model/matches";
 import { memo } from "../model/memo";
-import { baseName, functionName, objectPath, type Profile, sourcePath } from "../model/profile";
+import { baseName, objectPath, type Profile, sourcePath } from "../model/profile";
 import { shortName, splitScope } from "../names";
 import { callsColumns, type Column, costColumn, nameColumn, perCallColumn, sortRows } from "../parts/columns";
 import { measure, profile, scope, secondMeasure, selected } from "../state";
@@ -18,10 +19,6 @@ export interface Group {
 export const search = textSetting("find");
 export const sort = textSetting("sort");
 export const grouping = choiceSetting("group", ["none", "object", "file", "class"]);
-
-const searchableNames = memo((shown: Profile) =>
-  Array.from(shown.functions.name, (_, id) => functionName(shown, id).toLowerCase()),
-);
 
 const classNames = memo((shown: Profile) =>
   Array.from(shown.functions.name, (name) => splitScope(shortName(shown.strings[name]))[0].replace(/(::|\.)$/, "")),
@@ -73,7 +70,7 @@ export const sorted = computed(() => {
 export const matches = computed(() => {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   if (!words.length) return sorted.value;
-  const names = searchableNames(profile.value);
+  const names = lowerCaseNamesOf(profile.value);
   return sorted.value.filter((id) => words.every((word) => names[id].includes(word)));
 });
 
