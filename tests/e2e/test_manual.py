@@ -123,6 +123,8 @@ def test_a_shell_completes_values(shell):
         "tacho record ./solver m": files,
         "tacho record ./solver --sampl": set(),
     }
+    if shell != "bash":  # Alone, it knows no other program's options.
+        wanted |= {f"tacho record {words} ls --colo": {"--color"} for words in ("-q", "--", "-q --", "-o file --")}
     pids = f"tacho record -p {str(os.getpid())[:-1]}"
     found = offers(shell, [*wanted, pids])
     if shell != "zsh":  # It offers only the terminal's processes.

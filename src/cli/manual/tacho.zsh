@@ -12,7 +12,12 @@ _tacho() {
     local curcontext=$curcontext
     local -a subcommands specs
     _tacho_describe $words[2]
-    if ((CURRENT > 2)); then
+    if ((CURRENT > 3)) && [[ $words[3] == -- && $specs[-1] == *:_normal ]]; then
+        # _arguments would take a -- with no option before it for the program's name.
+        shift 3 words
+        ((CURRENT -= 3))
+        _normal
+    elif ((CURRENT > 2)); then
         curcontext=${curcontext%:*:*}:tacho-$words[2]:
         shift words
         ((CURRENT--))
