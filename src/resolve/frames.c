@@ -129,8 +129,13 @@ void landmarks_add_frames(struct landmarks *landmarks, const struct elf_file *fi
     struct landmark previous = {0};
     Dwarf_Off previous_common = 0;
     Dwarf_CFI_Entry entry;
-    for (Dwarf_Off offset = 0, next = 0; dwarf_next_cfi(file->image.bytes, &data, true, offset, &next, &entry) == 0;
-         offset = next) {
+    for (Dwarf_Off offset = 0, next = 0;; offset = next) {
+        int status = dwarf_next_cfi(file->image.bytes, &data, true, offset, &next, &entry);
+        /* After an entry that it cannot read, libdw moves on if it knows where the next one starts. */
+        if (status > 0 || next <= offset)
+            break;
+        if (status < 0)
+            continue;
         if (dwarf_cfi_cie_p(&entry)) {
             map_set(&commons, offset, read_common_entry(&entry.cie));
             continue;

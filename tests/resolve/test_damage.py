@@ -39,6 +39,18 @@ def test_debug_file_of_another_build(build_id):
     assert "program.debug is damaged or from another build" in warning
 
 
+def test_unreadable_unwind_entry_costs_only_its_own_functions():
+    # A signal frame has a common entry of its own, which comes first.
+    bodies = ".cfi_signal_frame; ret", "inc %eax; ret", "dec %eax; ret"
+    Path("frames.s").write_text("".join(f".cfi_startproc; {body}; .cfi_endproc\n" for body in bodies))
+    r.run("gcc", "-shared", "-nostdlib", "-s", "frames.s", "-o", "frames")
+    places = r.sections("frames")
+    version_offset = 8
+    overwrite("frames", places[".eh_frame"][1] + version_offset, b"\x09")
+    start = places[".text"][0]
+    assert {one.start for one in r.ranges("frames")} >= {start + 1, start + 4}
+
+
 def test_cut_debug_file():
     path = r.build()
     addresses = r.own_code(path)
