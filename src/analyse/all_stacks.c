@@ -1,7 +1,6 @@
 #include "analyse/all_stacks.h"
 
 #include "analyse/flat.h"
-#include "base/memory.h"
 #include "profile/builder.h"
 
 enum {

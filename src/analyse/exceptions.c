@@ -130,8 +130,7 @@ void exceptions_init(struct exceptions *exceptions, const struct profile *profil
     interner_deinit(&summing.line_keys);
     for (enum fpe_event kind = 0; kind < FPE_KINDS; kind++)
         exceptions->is_lower_bound[kind] = has_lower_bound_warning(profile, kind);
-    if (exceptions->lines.count)
-        qsort(exceptions->lines.items, exceptions->lines.count, sizeof *exceptions->lines.items, compare_lines);
+    array_sort(&exceptions->lines, compare_lines);
     if (exceptions->first_nan && exceptions->first_nan->time == ABSENT)
         exceptions->first_nan = NULL;
 }

@@ -21,11 +21,6 @@ static int compare_numbers(const void *left, const void *right) {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-static void sort_ranks(rank_list *ranks) {
-    if (ranks->count)
-        qsort(ranks->items, ranks->count, sizeof *ranks->items, compare_numbers);
-}
-
 /* As "1, 4-7". The caller frees it. */
 static char *describe_ranges(const range_list *ranges) {
     char *text = NULL;
@@ -50,7 +45,7 @@ static void warn_of_ranges(struct job *job, const char *what, const range_list *
 }
 
 static void warn_of_ranks(struct job *job, const char *what, rank_list *ranks) {
-    sort_ranks(ranks);
+    array_sort(ranks, compare_numbers);
     CLEANUP_ARRAY range_list ranges = {0};
     array_for_each (rank, ranks) {
         if (ranges.count && *rank - ranges.items[ranges.count - 1].last <= 1)
@@ -126,7 +121,7 @@ void job_init(struct job *job, const struct profile *profile) {
     }
     if (!job->ranks.count)
         return;
-    sort_ranks(&job->ranks);
+    array_sort(&job->ranks, compare_numbers);
     warn_of_missing(job);
     warn_of_other_jobs(job, profile);
     for (uint32_t signal = 0; signal < NSIG; signal++)

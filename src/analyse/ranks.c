@@ -54,8 +54,7 @@ static spread_list spread_out(const struct shares *shares, size_t rank_count) {
     array_for_each (spread, &spreads)
         if (spread->ranks < rank_count && spread->least > 0)
             spread->least = 0;
-    if (spreads.count)
-        qsort(spreads.items, spreads.count, sizeof *spreads.items, compare_spreads);
+    array_sort(&spreads, compare_spreads);
     return spreads;
 }
 

@@ -5,7 +5,6 @@
 
 #include "analyse/labels.h"
 #include "analyse/stacks.h"
-#include "base/memory.h"
 
 static const char runtime_objects[] =
     "@(\\[kernel]|\\[vdso]|ld-*|lib@(c|pthread|rt|stdc++|c++|gcc_s|gomp|omp|iomp5|gfortran)[.-]*)";

@@ -2,7 +2,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/output.h"

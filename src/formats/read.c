@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "formats/import/import.h"
 #include "formats/import/scan.h"

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/annotate_table.h"
-#include "present/numbers.h"
 #include "present/views.h"
 
 enum { CODE_INDENT = 2, CALL_INDENT = 4, LANE_WIDTH = 2, GUTTER_SIZE = LANE_WIDTH * LISTING_MAX_LANES + 2 };

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/numbers.h"
-#include "present/views.h"
+#include "present/table.h"
 
 enum { MARKDOWN_NAME_WIDTH = 120 };
 

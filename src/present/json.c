@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "present/csv.h"
-#include "present/numbers.h"
 
 enum { SCHEMA = 1 };
 

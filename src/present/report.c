@@ -6,7 +6,6 @@
 #include "analyse/patterns.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "present/numbers.h"
 #include "present/views.h"
 
 #define KEYS(...)           \

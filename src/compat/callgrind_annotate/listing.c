@@ -1,7 +1,6 @@
 /* The listing's preface and its table of functions. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "compat/callgrind_annotate/page.h"
 

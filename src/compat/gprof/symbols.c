@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "formats/import/scan.h"
-#include "profile/builder.h"
 #include "resolve/demangle.h"
 #include "resolve/elf_file.h"
 
