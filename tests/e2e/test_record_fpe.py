@@ -156,6 +156,12 @@ def test_exceptions_straight_after_fesetenv_are_owned_up_to(record):
     assert "no floating-point exceptions" not in recording.text("--view", "fpe")
 
 
+def test_a_gap_with_no_flag_set_is_mentioned(record):
+    warnings = record("traceless").warnings
+    assert "turned tacho's traps off" in warnings
+    assert "lower bound" not in warnings
+
+
 def test_the_program_keeps_its_handler_and_traps(record):
     assert counts(record("own_handler")) == {
         **each(1),
@@ -178,6 +184,10 @@ def test_integer_division_kills_the_program(record):
 @pytest.mark.parametrize(("scenario", "count"), [("blocked", 4), ("blocked_threads", 20), ("ignored", 1)])
 def test_a_blocked_or_ignored_sigfpe_stays_so(record, scenario, count):
     assert counts(record(scenario)) == each(count)
+
+
+def test_the_handler_survives_threads_that_block_sigfpe_by_turns(record):
+    assert counts(record("blocking_threads")) == {"divide": {"divide": 800}}
 
 
 def test_a_pending_sigfpe_keeps_waiting(record):

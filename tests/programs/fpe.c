@@ -154,6 +154,13 @@ static void unseen(void) {
     }
 }
 
+static void traceless(void) {
+    TIMES(10) {
+        fesetenv(FE_DFL_ENV);
+        getppid();
+    }
+}
+
 static sigjmp_buf escape;
 static volatile sig_atomic_t handled, last_code;
 
@@ -236,6 +243,24 @@ static void blocked_threads(void) {
     CHECK(handled == 1);
 }
 
+static void *block_by_turns(void *unused) {
+    make_many_calls();
+    TIMES(100) {
+        set_blocked(SIG_BLOCK, 1);
+        keep(divide(0));
+        set_blocked(SIG_UNBLOCK, 1);
+        keep(divide(0));
+    }
+    return unused;
+}
+
+static void blocking_threads(void) {
+    install_handler();
+    run_threads(block_by_turns);
+    raise(SIGFPE);
+    CHECK(handled == 1);
+}
+
 static void pending(void) {
     install_handler();
     set_blocked(SIG_BLOCK, 0);
@@ -277,7 +302,7 @@ static void *outlive(void *unused) {
     return work(unused);
 }
 
-/* The child's threads raise exceptions once the file "go" exists. */
+/* The child's threads are born while tacho leaves, and raise exceptions once the file "go" exists. */
 static void survivor(void) {
     int ready[2];
     CHECK(pipe(ready) == 0);
@@ -289,7 +314,9 @@ static void survivor(void) {
     alarm(120);
     make_many_calls();
     CHECK(write(ready[1], "", 1) == 1);
-    run_threads(outlive);
+    pthread_t threads[40];
+    TIMES(40) CHECK(pthread_create(&threads[round], NULL, outlive, NULL) == 0);
+    TIMES(40) pthread_join(threads[round], NULL);
     work(NULL);
 }
 
@@ -318,6 +345,6 @@ static void orphan(void) {
 SCENARIO_MAIN(SCENARIO(plain), SCENARIO(in_libm), SCENARIO(vectors), SCENARIO(family), SCENARIO(random_mix),
               SCENARIO(flush_to_zero), SCENARIO(late_nan), SCENARIO(reset_environment), SCENARIO(unseen),
               SCENARIO(own_handler), SCENARIO(own_trap), SCENARIO(integer_division), SCENARIO(blocked),
-              SCENARIO(blocked_threads), SCENARIO(pending), SCENARIO(ignored), SCENARIO(storm),
-              SCENARIO(storm_and_calm), SCENARIO(thousands), SCENARIO(exact_storm), SCENARIO(survivor),
-              SCENARIO(orphan))
+              SCENARIO(blocked_threads), SCENARIO(blocking_threads), SCENARIO(traceless), SCENARIO(pending),
+              SCENARIO(ignored), SCENARIO(storm), SCENARIO(storm_and_calm), SCENARIO(thousands), SCENARIO(exact_storm),
+              SCENARIO(survivor), SCENARIO(orphan))

@@ -28,6 +28,7 @@ struct sampled_process {
     uint64_t syscall_instruction;
     ARRAY(int) spent_timers; /* of threads that have ended */
     struct signal_action sigfpe_action;
+    uint64_t sigfpe_repairs; /* how often that has been put back */
 };
 
 /* From /proc/PID/task/TID/schedstat. */
@@ -80,8 +81,10 @@ struct sampled_thread {
         unsigned paused; /* the kinds of exception that have been capped */
         bool is_watched; /* it has stopped at every system call so far */
         int watched_calls;
-        uint64_t signal_mask; /* at its last stop */
-        bool holds_sigfpe;    /* blocked and pending */
+        uint64_t signal_mask;  /* at its last stop */
+        uint64_t repairs_seen; /* the process's count by then */
+        bool has_had_signal;   /* since its traps were last set */
+        bool holds_sigfpe;     /* blocked and pending */
         bool is_setting_action;
         struct signal_action next_action;
     } fpe;

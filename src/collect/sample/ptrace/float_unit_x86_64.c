@@ -50,19 +50,19 @@ static bool had_underflow_flag(const struct float_unit *unit, const struct user_
     return unit->has_underflowed && (state->mxcsr & state->swd & INEXACT);
 }
 
-unsigned float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kinds) {
+struct float_gap float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kinds) {
     struct user_fpregs_struct before;
     if (ptrace(PTRACE_GETFPREGS, tid, NULL, &before) != 0) {
         unit->armed = 0;
-        return 0;
+        return (struct float_gap){0};
     }
     struct user_fpregs_struct state = before;
-    unsigned unseen = unit->armed & kinds_of(state.mxcsr & state.mxcsr >> MASK_SHIFT);
+    unsigned masked = unit->armed & kinds_of(state.mxcsr >> MASK_SHIFT);
     note_underflow_flag(unit, &state);
     unit->armed = set_masks(&state, kinds);
     if (state.mxcsr != before.mxcsr || state.swd != before.swd)
         ptrace(PTRACE_SETFPREGS, tid, NULL, &state);
-    return unseen;
+    return (struct float_gap){masked, masked & kinds_of(state.mxcsr)};
 }
 
 /* The signal's code would name the wrong kind once sticky flags are set, so the step starts with none. If the trap is

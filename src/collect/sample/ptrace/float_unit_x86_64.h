@@ -25,9 +25,13 @@ struct float_unit {
     bool has_underflowed;
 };
 
-/* Makes just these kinds trap for tacho. Returns those that the program has masked since the last stop, and whose flags
- * are set, so that they may have been raised unseen. */
-unsigned float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kinds);
+struct float_gap {
+    unsigned masked; /* by the program, since the last stop */
+    unsigned unseen; /* those of them whose flags are set, so that they may have been raised meanwhile */
+};
+
+/* Makes just these kinds trap for tacho. */
+struct float_gap float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kinds);
 
 struct float_step {
     unsigned raised; /* none for an exact subnormal result, which traps all the same */

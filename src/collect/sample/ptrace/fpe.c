@@ -43,7 +43,7 @@ struct fpe_counter {
     int64_t time_spent;
     int64_t watched_calls;
     unsigned capped, missed; /* the kinds that have had their warning */
-    bool has_stopped;
+    bool has_seen_gap, has_stopped;
 };
 
 struct fpe_counter *fpe_counter_create(struct tasks *tasks, int64_t limit) {
@@ -89,11 +89,22 @@ static unsigned wanted_kinds(const struct fpe_counter *counter, const struct sam
     return counter->tasks->is_recording && !counter->has_stopped ? ALL_KINDS & ~thread->fpe.paused : 0;
 }
 
+/* Every signal handler starts with the traps off and its flags clear, and few compute anything. */
 static void arm(struct fpe_counter *counter, struct sampled_thread *thread, unsigned kinds) {
-    unsigned unseen = float_unit_arm(&thread->fpe.unit, thread->tid, kinds);
-    if (counter->tasks->is_recording)
-        warn_once(counter, &counter->missed, unseen & ~counter->capped,
-                  "the program turned tacho's traps off for a moment, as fesetenv and signal handlers do");
+    struct float_gap gap = float_unit_arm(&thread->fpe.unit, thread->tid, kinds);
+    bool may_be_in_handler = thread->fpe.has_had_signal;
+    thread->fpe.has_had_signal = false;
+    if (!counter->tasks->is_recording)
+        return;
+    warn_once(counter, &counter->missed, gap.unseen & ~counter->capped,
+              "the program turned tacho's traps off for a moment, as fesetenv and signal handlers do");
+    if (may_be_in_handler || counter->has_seen_gap || !(gap.masked & ~counter->capped & ~counter->missed))
+        return;
+    counter->has_seen_gap = true;
+    journal_warn(counter->tasks->journal,
+                 "%s turned tacho's traps off for a moment, as fesetenv does; any floating-point "
+                 "exception whose flag it cleared meanwhile is not counted",
+                 thread->name);
 }
 
 /* The program may have masked the exceptions, and any pause is over: the thread may have left the capped line. */

@@ -139,6 +139,7 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
         tracee_hide_interruption(thread->tid);
     }
     thread->burst.is_in_syscall = false;
+    thread->fpe.has_had_signal |= signal != 0;
     resume(thread, signal);
 }
 

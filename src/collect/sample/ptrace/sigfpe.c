@@ -28,13 +28,19 @@ static bool is_known_to_block(const struct sampled_thread *thread) {
     return thread->fpe.signal_mask & signal_bit(SIGFPE);
 }
 
-/* Whether another thread may have trapped just now, and reset the action. */
-static bool may_others_reset(const struct tasks *tasks, const struct sampled_thread *thread) {
-    bool is_ignored = known_disposition(thread->process) == IGNORED;
+/* To be asked once the action is found reset: a thread that did it has the signal pending, or has stopped for it. */
+static bool may_others_have_trapped(const struct tasks *tasks, const struct sampled_thread *thread) {
     array_for_each (other, &tasks->threads)
-        if (*other != thread && (*other)->process == thread->process && (is_ignored || is_known_to_block(*other)))
+        if (*other != thread && (*other)->process == thread->process &&
+            (procfs_status_field((*other)->tid, "SigPnd", 16) & signal_bit(SIGFPE) ||
+             procfs_state(thread->process->pid, (*other)->tid) == 't'))
             return true;
     return false;
+}
+
+static void note_mask(struct sampled_thread *thread, uint64_t mask) {
+    thread->fpe.signal_mask = mask;
+    thread->fpe.repairs_seen = thread->process->sigfpe_repairs;
 }
 
 static bool has_lost_action(const struct sampled_thread *thread) {
@@ -52,12 +58,12 @@ bool sigfpe_is_imminent(pid_t tid) {
 }
 
 void sigfpe_look(struct tasks *tasks, struct sampled_thread *thread) {
-    thread->fpe.signal_mask = present_mask(thread->tid);
+    note_mask(thread, present_mask(thread->tid));
     if (thread->fpe.is_watched)
         return;
     enum disposition present = present_disposition(thread->tid);
     struct injection injection;
-    if (present == known_disposition(thread->process) || (present == DEFAULT && may_others_reset(tasks, thread)))
+    if (present == known_disposition(thread->process) || (present == DEFAULT && may_others_have_trapped(tasks, thread)))
         return;
     if (present != CAUGHT) {
         thread->process->sigfpe_action = (struct signal_action){.handler = present};
@@ -80,25 +86,28 @@ void sigfpe_leave_call(struct sampled_thread *thread, const struct system_call *
     if (thread->fpe.is_setting_action && !call->has_failed)
         thread->process->sigfpe_action = thread->fpe.next_action;
     thread->fpe.is_setting_action = false;
-    thread->fpe.signal_mask = present_mask(thread->tid);
+    note_mask(thread, present_mask(thread->tid));
 }
 
-/* If the mask has changed unseen, SIGFPE is taken to have gone the way of SIGILL: programs block both or neither. */
-static bool was_blocked(const struct tasks *tasks, const struct sampled_thread *thread, uint64_t mask) {
+/* A handler tells, by being lost or not, unless another thread has had a hand in that. Failing that, if the mask has
+ * changed unseen, SIGFPE is taken to have gone the way of SIGILL: programs block both or neither. */
+static bool was_blocked(const struct tasks *tasks, const struct sampled_thread *thread, uint64_t mask, bool is_lost) {
+    if (thread->fpe.is_watched)
+        return is_known_to_block(thread);
+    if (known_disposition(thread->process) == CAUGHT && thread->fpe.repairs_seen == thread->process->sigfpe_repairs &&
+        !(is_lost && may_others_have_trapped(tasks, thread)))
+        return is_lost;
     bool has_changed = (mask ^ thread->fpe.signal_mask) & ~signal_bit(SIGFPE);
-    if (!thread->fpe.is_watched && known_disposition(thread->process) == CAUGHT && !may_others_reset(tasks, thread))
-        return has_lost_action(thread);
     return has_changed ? mask & signal_bit(SIGILL) : is_known_to_block(thread);
 }
 
 bool sigfpe_restore_mask(struct tasks *tasks, struct sampled_thread *thread) {
     uint64_t mask = present_mask(thread->tid);
-    bool is_blocked = was_blocked(tasks, thread, mask);
-    thread->fpe.signal_mask = is_blocked ? mask | signal_bit(SIGFPE) : mask;
+    bool is_lost = has_lost_action(thread), is_blocked = was_blocked(tasks, thread, mask, is_lost);
+    note_mask(thread, is_blocked ? mask | signal_bit(SIGFPE) : mask);
     if (is_blocked)
         ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof mask, &thread->fpe.signal_mask);
-    enum disposition disposition = known_disposition(thread->process);
-    return disposition == IGNORED || (disposition == CAUGHT && is_blocked);
+    return is_lost;
 }
 
 bool sigfpe_restore_action(struct tasks *tasks, struct sampled_thread *thread, int signal) {
@@ -111,6 +120,7 @@ bool sigfpe_restore_action(struct tasks *tasks, struct sampled_thread *thread, i
     injection.signal = signal;
     inject_set_action(&injection, SIGFPE, &thread->process->sigfpe_action);
     injection_end(&injection);
+    thread->fpe.repairs_seen = ++thread->process->sigfpe_repairs;
     return true;
 }
 
@@ -119,7 +129,7 @@ bool sigfpe_was_forced_out(const struct sampled_thread *thread) {
 }
 
 int sigfpe_deliver(struct tasks *tasks, struct sampled_thread *thread) {
-    if (!is_known_to_block(thread) && may_others_reset(tasks, thread) && has_lost_action(thread) &&
+    if (!is_known_to_block(thread) && has_lost_action(thread) && may_others_have_trapped(tasks, thread) &&
         sigfpe_restore_action(tasks, thread, SIGFPE))
         return 0;
     struct signal_action *action = &thread->process->sigfpe_action;
