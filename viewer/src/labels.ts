@@ -38,6 +38,11 @@ export function locationLabel(profile: Profile, id: number): string {
   return placeLabel(profile, profile.locations.file[id], profile.locations.line[id]);
 }
 
+/** Of the function that is a parallel region's body. */
+export function regionPlace(profile: Profile, id: number): string {
+  return placeLabel(profile, profile.functions.file[id], profile.functions.line[id]);
+}
+
 /** What 100% is. */
 export function wholeLabel({ whole, total, event }: Measure): string {
   const sign = whole - total > whole * 1e-9 ? ", without signs" : "";

@@ -18,13 +18,13 @@ export interface Profile {
   >;
   objects: Table<"path" | "build_id">;
   processes: Table<"run" | "pid" | "parent_pid" | "command" | "host" | "has_rank" | "rank" | "executable" | "count">;
-  threads: Table<"process" | "tid" | "name" | "count">;
+  threads: Table<"process" | "tid" | "name" | "count" | "team">;
   parts: Table<"run" | "number" | "label">;
   functions: Table<"name" | "symbol" | "object" | "file" | "line" | "context", "address" | "size">;
   inline_frames: Table<"function" | "call_file" | "call_line" | "parent">;
   locations: Table<"function" | "file" | "line" | "inlined", "address">;
   nodes: Table<"parent" | "location">;
-  samples: Table<"state" | "quality" | "thread" | "part" | "node", "time" | "count"> & Costs;
+  samples: Table<"state" | "quality" | "thread" | "part" | "node" | "openmp" | "region", "time" | "count"> & Costs;
   selves: Table<"thread" | "part" | "location"> & Costs;
   calls: Table<"thread" | "part" | "site" | "target", "count"> & Costs;
   jumps: Table<"thread" | "part" | "site" | "target" | "conditional", "executed" | "taken">;

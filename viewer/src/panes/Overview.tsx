@@ -1,13 +1,15 @@
 import type { JSX } from "preact";
 import { formatCost } from "../format";
+import { teamTimeOf } from "../model/openmp";
 import { HottestFunctions, HottestPath, Libraries, Threads } from "../overview/Hottest";
+import { LargestLoss } from "../overview/LargestLoss";
 import { Misses } from "../overview/Misses";
 import { Raised } from "../overview/Raised";
 import { Headlines, Run, Usages } from "../overview/Run";
 import { States, WaitSites } from "../overview/Waiting";
 import { Notice } from "../parts/Notice";
 import { chooseEvent } from "../shell/actions";
-import { doubts, facts, isFiltered, measure } from "../state";
+import { doubts, facts, isFiltered, measure, pane, scope } from "../state";
 import "./Overview.css";
 
 export function Overview(): JSX.Element {
@@ -30,6 +32,15 @@ export function Overview(): JSX.Element {
         </Notice>
       )}
       <Headlines />
+      {teamTimeOf(scope.value).whole.total > 0 && (
+        <section class="card finding" aria-label="OpenMP">
+          <h3>OpenMP</h3>
+          <p>
+            <LargestLoss />
+          </p>
+          <button onClick={() => pane.go("openmp")}>All losses</button>
+        </section>
+      )}
       {!whole && (
         <Notice kind="empty">
           {isFiltered.value ? `No ${event.name} passes the filters.` : `The profile has no ${event.name}.`}

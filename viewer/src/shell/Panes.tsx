@@ -8,6 +8,7 @@ import { Comparison } from "../panes/Comparison";
 import { Exceptions } from "../panes/Exceptions";
 import { Flame } from "../panes/Flame";
 import { MachineCode } from "../panes/MachineCode";
+import { OpenMp } from "../panes/OpenMp";
 import { Overview } from "../panes/Overview";
 import { Ranks } from "../panes/Ranks";
 import { Source } from "../panes/Source";
@@ -35,6 +36,7 @@ const TABS: Tab[] = [
   { key: "compare", title: "Compare", Pane: Comparison },
   { key: "ranks", title: "Ranks", Pane: Ranks },
   { key: "fpe", title: "FPE", Pane: Exceptions },
+  { key: "openmp", title: "OpenMP", Pane: OpenMp },
 ];
 
 const openTab = computed(
