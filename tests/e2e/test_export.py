@@ -148,7 +148,7 @@ def test_kcachegrind_finds_no_fault(tmp_path):
     environment = os.environ | {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path), "QT_LOGGING_RULES": ""}
     script = (
         'kcachegrind "$1" damaged >log 2>&1 & '
-        'for _ in $(seq 200); do grep -q "damaged.*:" log && break; sleep 0.1; done; kill $!'
+        'for _ in $(seq 450); do grep -q "damaged.*:" log && break; sleep 0.1; done; kill $!'
     )
     run("xvfb-run", "-a", "dbus-run-session", "sh", "-c", script, "sh", path, env=environment)
     log = Path("log").read_text()

@@ -59,9 +59,9 @@ def test_attach_to_several_until_they_end(recorder):
 def test_attach_to_a_sleeper_for_a_duration(recorder):
     recorder.need_attach()
     with recorder.target() as target:
-        recorder.tacho("record", "-o", recorder.path, "-p", target.pid, "--duration", 0.3)
+        recorder.tacho("record", "-o", recorder.path, "-p", target.pid, "--duration", 0.8)
         check_unharmed(target)
-    assert Recording(recorder.path).flat["totals"]["wall"] / 1e9 == about(0.3)
+    assert Recording(recorder.path).flat["totals"]["wall"] / 1e9 == about(0.8)
 
 
 @with_each_sampler

@@ -71,7 +71,7 @@ def test_names_that_are_not_utf8_are_escaped():
 
 
 def test_facts_have_the_reports_doubts():
-    tacho("record", "-q", "-o", "sleep.tacho", "sleep", "0.2")
+    tacho("record", "-q", "-o", "sleep.tacho", "sleep", "0.6")
     facts, truth = json.loads(pieces("sleep.tacho")["facts"]), report("sleep.tacho")
     assert facts["warnings"] == truth["warnings"]
     assert facts["sampling"]["samples"] == truth["sampling"]["samples"]

@@ -117,8 +117,10 @@ KEEP void endless_loop(void) {
 
 static int channel[2];
 
+/* On a busy machine, ticks can come before the read has begun. */
 HANDLER(write_on_fifth_tick) {
-    if (++handled == 5)
+    greg_t offset = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP] - (greg_t)raw_read;
+    if (offset >= 0 && offset < 5 && ++handled == 5)
         CHECK(write(channel[1], "x", 1) == 1);
 }
 

@@ -14,7 +14,7 @@ static int channel[2];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 KEEP static void in_sleep(void) {
-    CHECK(nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL) == 0);
+    CHECK(nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL) == 0);
 }
 
 KEEP static void in_poll(int milliseconds) {
@@ -46,7 +46,7 @@ static void kinds(void) {
     pthread_t thread = start_thread_at(waiter, NULL);
     MEASURE_WALL(in_sleep);
     CHECK(write(channel[1], "", 1) == 1);
-    MEASURE_WALL(in_poll, 300);
+    MEASURE_WALL(in_poll, 600);
     pthread_mutex_unlock(&mutex);
     pthread_join(thread, NULL);
 }

@@ -17,7 +17,7 @@ __attribute__((noipa)) void costly(long n) {
   sink++;
 }
 __attribute__((noipa)) void *worker(void *n) { for (int i = 0; i < 5; i++) costly((long)n); return 0; }
-__attribute__((noipa)) void nap(void) { usleep(100000); sink++; }
+__attribute__((noipa)) void nap(void) { usleep(400000); sink++; }
 int main(int argc, char **argv) {
   pthread_t thread;
   pthread_create(&thread, 0, worker, (void *)atol(argv[1]));

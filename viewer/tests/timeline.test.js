@@ -54,8 +54,11 @@ async function totalInTree(page) {
 test("a track shows its thread's running time, and what it waited for", async () => {
   const page = await open(recordedPage, "pane=timeline");
   assert.equal(threads.length, 2);
+  // The work takes longer on a busy machine, but the sleep does not.
+  const [start, end] = await viewOf(page);
+  const middleOfSleep = 1 - 0.25e9 / (end - start);
   for (const [index, thread] of threads.entries()) {
-    await page.mouse.move(...(await pointOn(page, thread, 0.9)));
+    await page.mouse.move(...(await pointOn(page, thread, middleOfSleep)));
     assert.match(
       await page.getByRole("tooltip").textContent(),
       [/Waiting: lock.*main/, /Waiting: sleep.*worker/][index],
