@@ -1,6 +1,7 @@
 #include "cli/run.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 
 #include "analyse/derived.h"
 #include "cli/messages.h"
@@ -28,5 +29,7 @@ int end_run(struct error *error, struct run_result *result, bool quiet) {
     if (!error)
         exit_like(result->status);
     print_error(error);
+    if (result->error_status < 0)
+        exit_like(W_EXITCODE(0, -result->error_status));
     return result->error_status;
 }

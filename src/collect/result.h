@@ -7,5 +7,5 @@ struct run_result {
     struct profile *profile;
     char *path;
     int status;       /* the command's, as waitpid gives it */
-    int error_status; /* tacho's exit status, with an error */
+    int error_status; /* tacho's exit status, with an error, or minus the signal that it must die of */
 };

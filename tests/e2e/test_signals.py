@@ -1,5 +1,6 @@
 """Signals reach the program as they do natively, and cost it neither a count nor its profile."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -132,6 +133,26 @@ def test_no_child_is_born_after_the_job_is_ended(signals, way):
         assert job.communicate(timeout=TIMEOUT_SECONDS)[0] == ""
     assert job.returncode == -signal.SIGTERM
     assert Profile(Path("run.tacho")).calls(f"{way}_when_told") == 1
+
+
+def child_count(pid):
+    count = 0
+    for other in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            count += process_status(other)["PPid"] == str(pid)
+    return count
+
+
+@pytest.mark.parametrize("collector", [("count",), ("record", "--calls")])
+def test_a_signal_before_the_start_is_the_status(collector):
+    # tacho waits for the pipe's reader, and the command for tacho.
+    os.mkfifo("pipe")
+    with started(TACHO, *collector, "-o", "pipe", "touch", "ran") as job:
+        wait_until(lambda: child_count(job.pid) == 2)  # the command and the witness
+        os.killpg(job.pid, signal.SIGTERM)
+        Path("pipe").read_bytes()
+        assert job.wait(TIMEOUT_SECONDS) == -signal.SIGTERM
+    assert os.listdir() == ["pipe"]
 
 
 def test_whole_job_stops_and_continues():

@@ -190,6 +190,10 @@ void server_close_connections(struct server *server) {
 }
 
 struct error *server_explain_false_start(const struct server *server, int status, int *error_status) {
+    if (!server->notices.list.count && WIFSIGNALED(status)) {
+        *error_status = -WTERMSIG(status);
+        return error_create("the command was killed before it could start: %s", strsignal(WTERMSIG(status)));
+    }
     if (!server->notices.list.count)
         return error_create("the engine was stopped before the command could start");
     const struct notice *notice = server->notices.list.items;
