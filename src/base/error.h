@@ -4,6 +4,9 @@
 
 #include "base/cleanup.h"
 
+/* The status of a collector that could not do its job, and of any command that runs out of memory. */
+enum { EXIT_OWN_FAILURE = 125 };
+
 struct error {
     char *message;
     int errnum; /* the errno behind it, or 0 */

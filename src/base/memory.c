@@ -6,11 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/error.h"
+
+uint64_t memory_limit(void) {
+    struct rlimit addresses, data;
+    getrlimit(RLIMIT_AS, &addresses);
+    getrlimit(RLIMIT_DATA, &data);
+    return addresses.rlim_cur < data.rlim_cur ? addresses.rlim_cur : data.rlim_cur;
+}
+
+/* No abort, which would pass for the profiled program's. */
 void out_of_memory(void) {
-    (void)fputs("tacho: out of memory\n", stderr);
-    abort();
+    (void)fputs(memory_limit() == RLIM_INFINITY ? "tacho: out of memory\n"
+                                                : "tacho: out of memory; raise ulimit -v or -d\n",
+                stderr);
+    _exit(EXIT_OWN_FAILURE);
 }
 
 void *allocated(void *pointer) {

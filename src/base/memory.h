@@ -1,10 +1,14 @@
-/* Allocation that cannot fail: when memory runs out, these abort with a message. Release with free(). */
+/* Allocation that cannot fail: when memory runs out, these end tacho with a message. Release with free(). */
 #pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
-_Noreturn void out_of_memory(void);
+/* The lower of ulimit -v and -d, in bytes, or RLIM_INFINITY. */
+uint64_t memory_limit(void);
+
+__attribute__((noreturn)) void out_of_memory(void);
 
 /* Passes on what a library allocated, unless it is NULL. */
 __attribute__((returns_nonnull)) void *allocated(void *pointer);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -61,6 +62,16 @@ void raise_own_limits(void) {
         if (getrlimit(resources[i], &limit) == 0)
             setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
     }
+}
+
+struct error *fit_memory_limit(void) {
+    enum { LEAST_MEMORY = 128 << 20 };
+    if (memory_limit() < LEAST_MEMORY)
+        return error_create("the memory limit (ulimit -v and -d) must be at least %d KiB", LEAST_MEMORY >> 10);
+    /* Another arena would take 64 MiB of addresses before it held anything. */
+    if (memory_limit() != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+    return NULL;
 }
 
 struct error *child_init(struct child *child, void (*start)(void *), void *argument) {

@@ -10,7 +10,7 @@
 #include "collect/usage.h"
 #include "collect/witness.h"
 
-enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 #define CLEANUP_CHILD CLEANUP(child_deinit)
 
@@ -32,6 +32,9 @@ MUST_CHECK struct error *find_command(const char *name, char **path);
 
 /* tacho needs descriptors for each process or thread, and memory files larger than any that it writes to disk. */
 void raise_own_limits(void);
+
+/* Refuses a limit under which tacho would run out of memory with the smallest program. */
+MUST_CHECK struct error *fit_memory_limit(void);
 
 /* Once it is released, the child calls `start`, which does not return, with tacho's original signal state. */
 MUST_CHECK struct error *child_init(struct child *child, void (*start)(void *), void *argument);

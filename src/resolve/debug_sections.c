@@ -109,6 +109,8 @@ static Dwarf *open_sections(struct elf_file *file, bool (*is_needed)(const char 
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!dwarf)
         damage_note(damage, "%s", dwarf_errmsg(-1));
+    else
+        dwarf_new_oom_handler(dwarf, out_of_memory);
     return dwarf;
 }
 

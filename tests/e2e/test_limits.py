@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,29 @@ def test_threads_under_a_memory_limit(program):
     assert count("sh", "-c", f"ulimit -s 8192; ulimit -v 4000000; {program} many_threads").calls("spin") == 100
 
 
+def test_more_threads_than_descriptors(program):
+    profile = count_under("ulimit -n 64", program, "many_threads")
+    assert (profile.calls("spin"), profile.warnings) == (100, [])
+
+
+def short_of_memory(limit, *arguments):
+    if subprocess.run(["prlimit", limit, TACHO, "--version"], capture_output=True).returncode:
+        pytest.skip("a sanitized tacho cannot start under a memory limit")
+    return run("prlimit", limit, TACHO, *arguments, status=125)
+
+
+@pytest.mark.parametrize("verb", ["count", "record"])
+@pytest.mark.parametrize("limit", ["--as=100000000", "--data=100000000"])
+def test_too_little_memory_is_refused_before_the_run(verb, limit):
+    assert "ulimit -v and -d" in short_of_memory(limit, verb, "touch", "ran").stderr
+    assert not os.listdir()
+
+
+def test_running_out_of_memory_names_the_limit():
+    Path("wide.folded").write_text("".join(f"main;f{number} 1\n" for number in range(300_000)))
+    assert "out of memory; raise ulimit" in short_of_memory("--data=8000000", "report", "wide.folded").stderr
+
+
 def test_reloading_a_library_takes_no_more_room(build, program):
     profile = count_under(SMALLEST_CACHE, program, "reloading", env={**os.environ, "LIBRARY": str(build.library())})
     assert profile.calls("recover") == 3000
@@ -66,7 +90,7 @@ def test_calls_to_nowhere_take_no_more_room(program):
 
 def test_a_full_engine_says_so_and_keeps_the_profile():
     profile = count_under(SMALLEST_CACHE, "/usr/bin/python3", "-c", "import json, decimal", status=125)
-    assert any("ended early: the engine has no room" in warning for warning in profile.warnings)
+    assert any(re.search("ended early: the engine has no room.*ulimit", warning) for warning in profile.warnings)
     assert profile.calls("__libc_start_main") == 1
 
 

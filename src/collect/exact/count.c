@@ -109,6 +109,7 @@ struct error *count_command_run(const struct count_request *request, struct run_
     TRY(find_command(request->command[0], &path));
     result->error_status = EXIT_OWN_FAILURE;
 
+    TRY(fit_memory_limit());
     TRY(check_engine_limits());
     CLEANUP_ENGINE_FILES struct engine_files files;
     TRY(engine_files_init(&files));

@@ -10,8 +10,12 @@ struct error *counter_file_init(struct counter_file *file, uint64_t capacity, in
     void *view;
     size_t size = engine_counter_file_size(capacity);
     TRY(memory_file_create("tacho-counters", size, fd, &view));
-    bool has_descriptors_to_spare = *fd < sysconf(_SC_OPEN_MAX) / 4;
-    *file = (struct counter_file){view, size, has_descriptors_to_spare ? fcntl(*fd, F_DUPFD_CLOEXEC, 0) : -1};
+    *file = (struct counter_file){view, size, fcntl(*fd, F_DUPFD_CLOEXEC, 0)};
+    /* It only saves time, so most descriptors are left for what needs them. */
+    if (file->fd >= sysconf(_SC_OPEN_MAX) / 4) {
+        close(file->fd);
+        file->fd = -1;
+    }
     return NULL;
 }
 

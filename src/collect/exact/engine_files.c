@@ -57,16 +57,15 @@ struct error *check_engine_limits(void) {
                             engine_log_size(ENGINE_LEAST_CAPACITY) / 1024 + 1);
 }
 
-uint64_t choose_engine_capacity(uint64_t memory_limit, bool simulates) {
+uint64_t choose_engine_capacity(uint64_t program_limit, bool simulates) {
     /* Most of a limited address space is left to the program, and to its threads' counters. */
     enum { ADDRESS_SPACE_SHARE = 8 };
     struct rlimit own;
     getrlimit(RLIMIT_AS, &own);
-    memory_limit = own.rlim_cur < memory_limit ? own.rlim_cur : memory_limit;
+    uint64_t limit = own.rlim_cur < program_limit ? own.rlim_cur : program_limit;
     uint64_t capacity = simulates ? ENGINE_SIMULATING_CAPACITY : ENGINE_FULL_CAPACITY;
-    while (capacity > ENGINE_LEAST_CAPACITY &&
-           (capacity * ENGINE_BYTES_PER_CAPACITY > memory_limit / ADDRESS_SPACE_SHARE ||
-            engine_log_size(capacity) > file_size_limit()))
+    while (capacity > ENGINE_LEAST_CAPACITY && (capacity * ENGINE_BYTES_PER_CAPACITY > limit / ADDRESS_SPACE_SHARE ||
+                                                engine_log_size(capacity) > file_size_limit()))
         capacity /= 2;
     return capacity;
 }

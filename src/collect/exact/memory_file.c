@@ -23,6 +23,8 @@ struct error *memory_file_create(const char *name, size_t size, int *fd, void **
 
 struct error *memory_file_from_bytes(const char *name, const void *bytes, size_t size, int *fd) {
     *fd = memfd_create(name, MFD_CLOEXEC);
+    if (*fd < 0)
+        return failure(fd);
     errno = EFBIG; /* for a short write, which sets none */
-    return *fd < 0 || write(*fd, bytes, size) != (ssize_t)size ? failure(fd) : NULL;
+    return write(*fd, bytes, size) != (ssize_t)size ? failure(fd) : NULL;
 }

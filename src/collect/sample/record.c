@@ -194,6 +194,7 @@ static struct error *record_processes(struct session *session) {
 struct error *record_run(const struct record_request *request, struct run_result *result) {
     *result = (struct run_result){.error_status = EXIT_OWN_FAILURE};
     struct session session = {.request = request, .result = result};
+    TRY(fit_memory_limit());
     TRY(choose_interval(request, &session.tasks.interval));
     session.recorder = (struct recorder){.request = request, .tasks = &session.tasks};
     catalog_init(&session.catalog);

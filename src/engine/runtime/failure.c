@@ -1,6 +1,7 @@
 #include "engine/runtime/failure.h"
 
 #include "engine/channel.h"
+#include "engine/counters.h"
 #include "engine/runtime/format.h"
 #include "engine/runtime/linux.h"
 
@@ -19,5 +20,6 @@ void engine_fail(int error, const char *format, ...) {
 }
 
 void engine_fail_full(const char *contents) {
-    engine_fail(0, "the engine has no room for more %s", contents);
+    engine_fail(0, "the engine has no room for more %s%s", contents,
+                counters_capacity() < ENGINE_FULL_CAPACITY ? "; raise ulimit -v, -d or -f" : "");
 }
