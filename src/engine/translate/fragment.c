@@ -114,11 +114,13 @@ static void emit_indirect(struct builder *builder, bool is_call, struct note *no
 }
 
 static void emit_return(const struct instruction *instruction) {
-    if (map_get(&stack_switchers, plan.start.function))
-        emit_check_stack(e);
     const uint8_t *operand = instruction_bytes(instruction) + instruction->shape.head_length;
-    if (instruction->shape.length > instruction->shape.head_length)
-        emit_drop_arguments(e, (uint16_t)(operand[0] | operand[1] << 8));
+    bool has_operand = instruction->shape.length > instruction->shape.head_length;
+    uint16_t argument_bytes = has_operand ? (uint16_t)(operand[0] | operand[1] << 8) : 0;
+    if (map_get(&stack_switchers, plan.start.function))
+        emit_check_stack(e, argument_bytes);
+    if (argument_bytes)
+        emit_drop_arguments(e, argument_bytes);
     emit_shadow_return(e);
 }
 

@@ -166,9 +166,11 @@ void emit_shadow_return(struct emitter *e) {
     emit_return_again(e);
 }
 
-void emit_check_stack(struct emitter *e) {
+void emit_check_stack(struct emitter *e, uint16_t argument_bytes) {
     emit_compare_with_frame(e);
     uint8_t *same = x86_skip(e, X86_BRANCH_SHORT + X86_IF_EQUAL);
+    if (argument_bytes)
+        emit_drop_arguments(e, argument_bytes);
     emit_switch_to_shadow_stack(e);
     x86_on_memory(e, QWORD, X86_LEA, RSP, RSP, sizeof(struct frame));
     emit_odd_return(e);

@@ -67,8 +67,9 @@ enum { FRAME_ENTRY_SIZE = 14 };
 void emit_shadow_return(struct emitter *e);
 
 /* Follows emit_save_flags, before a return that may be on another stack than its call. Changes the flags.
- *     <compare with frame>;  je same;  <switch to the shadow stack>;  lea rsp, [rsp + 16];  <odd return>;  same: */
-void emit_check_stack(struct emitter *e);
+ *     <compare with frame>;  je same;
+ *     <drop arguments, if any>;  <switch to the shadow stack>;  lea rsp, [rsp + 16];  <odd return>;  same: */
+void emit_check_stack(struct emitter *e, uint16_t argument_bytes);
 
 /* Passes a return on to the next frame. Keeps r10.
  *     lea rsp, [rsp + 8];  ret */

@@ -11,6 +11,7 @@ FUNCTION(_start)
 1:      bts $32, %rcx; jrcxz 2f; jecxz 1f; 2: ud2
 1:
         push $5; push $6; call pops_arguments; EXPECT(11, %rax)
+        call drops_what_it_pushed; cmp %rsp, %r15; REQUIRE(e)
         lea 1f(%rip), %rax; push %rax; ret; ud2
 1:      call 1f
 1:      pop %rax; EXPECT(1b, %rax)
@@ -53,6 +54,13 @@ FUNCTION(pops_arguments)
         add 16(%rsp), %rax
         ret $16
 END(pops_arguments)
+
+/* As V8's stubs do. The load of rsp makes it look like a switch of stacks. */
+FUNCTION(drops_what_it_pushed)
+        mov %rsp, %rax; mov %rax, %rsp
+        pop %rax; push $1; push $2; push %rax
+        ret $16
+END(drops_what_it_pushed)
 
 FUNCTION(skips_two_bytes)
         addq $2, (%rsp)
