@@ -197,7 +197,7 @@ def test_real_callgrind_with_its_options(build):
         found[row["name"]] += row["self"]["Ir"]
     assert found == expected
 
-    options = "--dump-instr=yes --collect-jumps=yes --separate-threads=yes --combine-dumps=yes --dump-every-bb=20000"
+    options = "--dump-instr=yes --collect-jumps=yes --separate-threads=yes --combine-dumps=yes --dump-every-bb=2000"
     dense = Report(real_callgrind(program, "dense", *options.split(), "--separate-callers=2"))
     assert Path("dense").read_text().count("\npart:") > 1
     assert dense.totals == report.totals

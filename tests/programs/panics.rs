@@ -1,12 +1,12 @@
 //! Threads that panic, and unwind through a destructor.
-use std::hint::black_box;
 
 struct Guard;
 
 #[no_mangle]
 #[inline(never)]
 fn clean_up() {
-    black_box(0);
+    // Debian 12's Rust has no black_box.
+    unsafe { std::ptr::read_volatile(&0) };
 }
 
 impl Drop for Guard {
