@@ -54,8 +54,12 @@ def test_own_time_is_apart(recorder):
     assert {name: calls(recording, name) for name in expected} == expected
     assert calls(recording, "on_tick") == recording.measured["on_tick"] > 0
     own = recording.cpu("[tacho: counting calls]")
-    assert own > 0.1 * recording.total_cpu
-    assert 0 < recording.cpu("main") <= recording.total_cpu - own
+    assert own > 0
+    assert recording.cpu("main") <= recording.total_cpu - own
+    # The ptrace sampler takes some 40 samples here, and all of them may fall in tacho.
+    if "ptrace sampler" not in recording.text():
+        assert own > 0.1 * recording.total_cpu
+        assert recording.cpu("main") > 0
     sampling = recording.flat["sampling"]
     assert sampling["cut"] + sampling["guessed"] <= 1 + 0.02 * sampling["complete"]
     assert "was tacho's own" in recording.text()
