@@ -115,8 +115,7 @@ void child_kill(struct child *child) {
 void child_deinit(struct child *child) {
     child_kill(child);
     witness_deinit(&child->witness);
-    if (child->meter)
-        usage_meter_destroy(child->meter);
+    usage_meter_destroy(child->meter);
     cleanup_close(&child->gate);
     cleanup_close(&child->signals);
 }

@@ -49,7 +49,6 @@ _Static_assert(offsetof(struct context, engine_stack) == CONTEXT_ENGINE_STACK, "
 _Static_assert(offsetof(struct context, interrupted) == CONTEXT_INTERRUPTED, "assembly offset");
 
 enum {
-    RFLAGS_TRAP = 1 << 8,
     RFLAGS_DIRECTION = 1 << 10,
     RFLAGS_OVERFLOW = 1 << 11,
     RFLAGS_ALIGNMENT_CHECK = 1 << 18,

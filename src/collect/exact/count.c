@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/memory.h"
@@ -25,13 +24,6 @@ static void start_engine(void *argument) {
     struct engine_request failure = {
         .kind = ENGINE_FAILURE, .value = (uint64_t)errno, .text = "cannot start the engine"};
     _exit(write(launch->channel, &failure, sizeof failure) < 0 ? EXIT_FAILURE : EXIT_OWN_FAILURE);
-}
-
-/* Each thread's counters take one. The command has been forked by now, and keeps its own limit. */
-static void raise_descriptor_limit(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static void warn_of_killing(struct profile *profile, int status) {
@@ -113,14 +105,12 @@ struct error *count_command_run(const struct count_request *request, struct run_
     TRY(check_engine_limits());
     CLEANUP_ENGINE_FILES struct engine_files files;
     TRY(engine_files_init(&files));
-    files.is_repeatable = request->is_repeatable;
     struct launch launch = {.files = &files, .path = path, .arguments = request->command};
     int channel;
     TRY(wire_create(&channel, &launch.channel));
     CLEANUP_CHILD struct child child;
     TRY(child_init(&child, start_engine, &launch));
     close(launch.channel);
-    raise_descriptor_limit();
     CLEANUP_DESTINATION struct destination destination = {0};
     TRY(request->outlet ? request->outlet->prepare(request->outlet, child.pid)
                         : destination_init(&destination, request->output, path, child.pid));

@@ -11,7 +11,6 @@
 /* Kept open, so that a child in another root or with another user can start too. */
 struct engine_files {
     int engine, decoder;
-    bool is_repeatable;
 };
 
 MUST_CHECK struct error *engine_files_init(struct engine_files *files);

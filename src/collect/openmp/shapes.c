@@ -197,14 +197,15 @@ static void end_in_runtime(struct shape_reader *reader, struct stay stay) {
     struct shape *shape = &reader->shape;
     shape->activity = stay.entry.site.activity;
     shape->runtime = function_at(reader, stay.first)->object;
+    bool is_yielding = false;
     for (size_t depth = stay.first; depth < stay.end; depth++) {
         enum role role = role_at(reader, depth);
         if (role == ROLE_KERNEL)
             array_push(&shape->kernel, reader->stack.items[depth]);
-        shape->is_yielding |= role != ROLE_RUNTIME && strstr(symbol_at(reader, depth), "sched_yield");
+        is_yielding |= role != ROLE_RUNTIME && strstr(symbol_at(reader, depth), "sched_yield");
         shape->is_calling_system |= role != ROLE_RUNTIME;
     }
-    shape->is_calling_system &= !shape->is_yielding;
+    shape->is_calling_system &= !is_yielding;
 }
 
 static void add_frames(struct shape_reader *reader, size_t first, size_t end) {

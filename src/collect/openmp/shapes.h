@@ -18,8 +18,7 @@ struct shape {
     const struct openmp_activity *activity; /* NULL in the program's own code */
     object_id runtime;                      /* that the activity is in */
     bool is_worker;
-    bool starts_in_region; /* a worker that runs a region's body, rather than a task */
-    bool is_yielding;
+    bool starts_in_region;  /* a worker that runs a region's body, rather than a task */
     bool is_calling_system; /* the runtime is in the C library or the kernel, for something other than to yield */
 };
 

@@ -201,8 +201,7 @@ struct error *record_run(const struct record_request *request, struct run_result
     session.tasks.objects = object_cache_create(&session.catalog);
 
     struct error *error = request->command ? record_launched(&session) : record_processes(&session);
-    if (session.recorder.control)
-        control_server_destroy(session.recorder.control);
+    control_server_destroy(session.recorder.control);
     if (session.recorder.sampler)
         session.recorder.sampler->destroy(session.recorder.sampler);
     tasks_deinit(&session.tasks);

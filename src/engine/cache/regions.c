@@ -52,7 +52,7 @@ bool region_is_volatile(const struct region *region) {
     return region->is_shared || (region->protection & PROT_WRITE) || region->flips >= FLIPS_BEFORE_KEEPING;
 }
 
-void region_discard_translations(struct region *region) {
+static void region_discard_translations(struct region *region) {
     lookup_discard_landings(region);
     blocks_discard(region);
 }

@@ -29,8 +29,6 @@ struct region *region_of_no_code(void);
 /* Whether the code can change under its translations, so that each block must check its bytes before it runs. */
 bool region_is_volatile(const struct region *region);
 
-void region_discard_translations(struct region *region);
-
 /* Notes a new mapping of code, whose first byte is the given one of its object. */
 void regions_map(uintptr_t start, uintptr_t end, int protection, bool is_shared, struct code_id first);
 void regions_unmap(uintptr_t start, uintptr_t end);

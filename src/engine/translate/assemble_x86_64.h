@@ -33,7 +33,6 @@ enum x86_opcode {
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
     X86_LEA = 0x8d,
-    X86_NOP = 0x90,
     X86_SAHF = 0x9e,
     X86_LAHF = 0x9f,
     X86_MOV_IMMEDIATE = 0xb8,
@@ -53,8 +52,6 @@ enum x86_opcode {
     X86_GROUP_4 = 0xfe,
     X86_GROUP_5 = 0xff,
     /* After X86_ESCAPE. */
-    X86_UD2 = 0x0b,
-    X86_LONG_NOP = 0x1f,
     X86_BRANCH_NEAR = 0x80,
     X86_SET = 0x90,
 };
@@ -189,9 +186,9 @@ static inline void x86_move(struct emitter *e, enum reg to, enum reg from) {
 
 /* movzx to, al (or cl, dl, bl) */
 static inline void x86_zero_extend_byte(struct emitter *e, enum reg to, enum reg from) {
-    enum { ESCAPE = 0x0f, MOVZX_BYTE = 0xb6 };
+    enum { MOVZX_BYTE = 0xb6 };
     x86_rex(e, DWORD, to, from);
-    x86_byte(e, ESCAPE);
+    x86_byte(e, X86_ESCAPE);
     x86_byte(e, MOVZX_BYTE);
     x86_byte(e, x86_fields(X86_MOD_REGISTER, to, from));
 }
