@@ -10,8 +10,8 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "collect/procfs.h"
 #include "collect/sample/perf/ring.h"
-#include "collect/sample/procfs.h"
 #include "collect/trials.h"
 
 enum { LABEL_WIDTH = 22, KIB = 1024 };

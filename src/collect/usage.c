@@ -1,11 +1,11 @@
 #include "collect/usage.h"
 
-#include <dirent.h>
 #include <sys/param.h>
 
 #include "base/map.h"
 #include "base/memory.h"
 #include "collect/figures.h"
+#include "collect/procfs.h"
 #include "profile/builder.h"
 #include "profile/usage_names.h"
 
@@ -92,24 +92,20 @@ static void add_new_switches(struct attached_process *process, pid_t tid, struct
 }
 
 static void observe_threads(struct usage_meter *meter, struct attached_process *process) {
-    CLEANUP_FREE char *path = must_asprintf("/proc/%d/task", process->pid);
-    DIR *folder = opendir(path);
-    if (!folder)
+    CLEANUP_ARRAY pid_list threads = procfs_threads(process->pid);
+    if (!threads.count)
         return;
     struct attached_process living = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+    array_for_each (tid, &threads) {
         struct figures seen = NO_FIGURES;
-        if (tid)
-            read_thread_figures(process->pid, tid, &seen);
+        read_thread_figures(process->pid, *tid, &seen);
         if (seen.of[FIGURE_FORCED_SWITCHES] == ABSENT)
             continue;
         struct thread_switches now = {seen.of[FIGURE_VOLUNTARY_SWITCHES], seen.of[FIGURE_FORCED_SWITCHES]};
         note_peaks(meter, &seen);
-        add_new_switches(process, tid, now);
-        map_set(&living.thread_indexes, (uint64_t)tid, (uint32_t)array_push(&living.threads, now));
+        add_new_switches(process, *tid, now);
+        map_set(&living.thread_indexes, (uint64_t)*tid, (uint32_t)array_push(&living.threads, now));
     }
-    closedir(folder);
     forget_threads(process);
     process->thread_indexes = living.thread_indexes;
     process->threads = living.threads;

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "collect/calls/landmarks.h"
 #include "collect/exact/wire.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 
 struct call_counter {
     struct tasks *tasks;

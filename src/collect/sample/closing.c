@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/survivors.h"
 
 /* Threads that come and go between two looks, and the kernel's work at exit, show only in the command's total. */

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "collect/procfs.h"
 #include "collect/sample/mapped_file.h"
-#include "collect/sample/procfs.h"
 
 /* The samplers need descriptors too. Past this many, a file is read at once. */
 enum { MAX_OPEN_FILES = 256 };

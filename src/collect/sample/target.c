@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 #include "collect/calls/counter.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 
 /* Like a shell, which takes text with no #! line as a script, but not a binary that the kernel refuses. */
 static bool is_text(const char *path) {

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "collect/calls/counter.h"
 #include "collect/exact/code_log.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/waits.h"
 
 /* The map cannot forget a key, so positions count from 1, and 0 is a thread that has ended. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/wait_kinds_x86_64.h"
 
 enum {

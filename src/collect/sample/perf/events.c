@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/procfs.h"
 #include "collect/sample/perf/registers_x86_64.h"
-#include "collect/sample/procfs.h"
 
 const struct perf_event_kind perf_task_clock = {"cpu", "CPU time", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0};
 

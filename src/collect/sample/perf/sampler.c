@@ -6,9 +6,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/procfs.h"
 #include "collect/sample/perf/records.h"
 #include "collect/sample/perf/ring.h"
-#include "collect/sample/procfs.h"
 
 enum { ALL_RINGS = 48 << 20 };
 

@@ -3,7 +3,7 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/ptrace/timers.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/waits.h"

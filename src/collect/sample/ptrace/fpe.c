@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "collect/procfs.h"
 #include "collect/sample/object_cache.h"
-#include "collect/sample/procfs.h"
 #include "collect/sample/ptrace/sigfpe.h"
 #include "collect/sample/ptrace/timers.h"
 #include "collect/sample/ptrace/trap_remover.h"

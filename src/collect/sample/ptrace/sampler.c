@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/ptrace/bursts.h"
 #include "collect/sample/ptrace/fpe.h"
 #include "collect/sample/ptrace/timers.h"
@@ -110,10 +110,9 @@ static void take_sample(struct tracer *tracer, struct sampled_thread *thread, co
 }
 
 static bool is_ignored(pid_t tid, int signal) {
-    uint64_t bit = signal_bit(signal);
+    enum disposition disposition = procfs_disposition(tid, signal);
     bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
-    return is_ignored_by_default ? !(procfs_status_field(tid, "SigCgt", 16) & bit)
-                                 : procfs_status_field(tid, "SigIgn", 16) & bit;
+    return disposition == SIGNAL_IGNORED || (disposition == SIGNAL_DEFAULT && is_ignored_by_default);
 }
 
 static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, int signal) {

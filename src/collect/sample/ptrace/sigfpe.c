@@ -3,19 +3,11 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#include "collect/sample/procfs.h"
-
-enum disposition { DEFAULT = 0, IGNORED = 1, CAUGHT };
+#include "collect/procfs.h"
 
 static enum disposition known_disposition(const struct sampled_process *process) {
     uint64_t handler = process->sigfpe_action.handler;
-    return handler < CAUGHT ? (enum disposition)handler : CAUGHT;
-}
-
-static enum disposition present_disposition(pid_t tid) {
-    return procfs_status_field(tid, "SigCgt", 16) & signal_bit(SIGFPE)   ? CAUGHT
-           : procfs_status_field(tid, "SigIgn", 16) & signal_bit(SIGFPE) ? IGNORED
-                                                                         : DEFAULT;
+    return handler < SIGNAL_CAUGHT ? (enum disposition)handler : SIGNAL_CAUGHT;
 }
 
 static uint64_t present_mask(pid_t tid) {
@@ -44,7 +36,8 @@ static void note_mask(struct sampled_thread *thread, uint64_t mask) {
 }
 
 static bool has_lost_action(const struct sampled_thread *thread) {
-    return known_disposition(thread->process) != DEFAULT && present_disposition(thread->tid) == DEFAULT;
+    return known_disposition(thread->process) != SIGNAL_DEFAULT &&
+           procfs_disposition(thread->tid, SIGFPE) == SIGNAL_DEFAULT;
 }
 
 /* A seccomp filter might kill the program for a call that it does not expect. */
@@ -61,11 +54,12 @@ void sigfpe_look(struct tasks *tasks, struct sampled_thread *thread) {
     note_mask(thread, present_mask(thread->tid));
     if (thread->fpe.is_watched)
         return;
-    enum disposition present = present_disposition(thread->tid);
+    enum disposition present = procfs_disposition(thread->tid, SIGFPE);
     struct injection injection;
-    if (present == known_disposition(thread->process) || (present == DEFAULT && may_others_have_trapped(tasks, thread)))
+    if (present == known_disposition(thread->process) ||
+        (present == SIGNAL_DEFAULT && may_others_have_trapped(tasks, thread)))
         return;
-    if (present != CAUGHT) {
+    if (present != SIGNAL_CAUGHT) {
         thread->process->sigfpe_action = (struct signal_action){.handler = present};
     } else if (begin(&injection, thread)) {
         inject_get_action(&injection, SIGFPE, &thread->process->sigfpe_action);
@@ -94,7 +88,8 @@ void sigfpe_leave_call(struct sampled_thread *thread, const struct system_call *
 static bool was_blocked(const struct tasks *tasks, const struct sampled_thread *thread, uint64_t mask, bool is_lost) {
     if (thread->fpe.is_watched)
         return is_known_to_block(thread);
-    if (known_disposition(thread->process) == CAUGHT && thread->fpe.repairs_seen == thread->process->sigfpe_repairs &&
+    if (known_disposition(thread->process) == SIGNAL_CAUGHT &&
+        thread->fpe.repairs_seen == thread->process->sigfpe_repairs &&
         !(is_lost && may_others_have_trapped(tasks, thread)))
         return is_lost;
     bool has_changed = (mask ^ thread->fpe.signal_mask) & ~signal_bit(SIGFPE);
@@ -133,7 +128,7 @@ int sigfpe_deliver(struct tasks *tasks, struct sampled_thread *thread) {
         sigfpe_restore_action(tasks, thread, SIGFPE))
         return 0;
     struct signal_action *action = &thread->process->sigfpe_action;
-    if (known_disposition(thread->process) == CAUGHT && (action->flags & SA_RESETHAND))
-        action->handler = DEFAULT;
+    if (known_disposition(thread->process) == SIGNAL_CAUGHT && (action->flags & SA_RESETHAND))
+        action->handler = SIGNAL_DEFAULT;
     return SIGFPE;
 }

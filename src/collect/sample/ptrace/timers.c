@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/ptrace/tracee_x86_64.h"
 
 bool timers_are_due(const struct sampled_thread *thread) {
@@ -17,9 +17,7 @@ void timers_retire(struct sampled_thread *thread) {
 }
 
 static void make_signal_harmless(struct injection *injection) {
-    uint64_t harmless =
-        procfs_status_field(injection->tid, "SigCgt", 16) | procfs_status_field(injection->tid, "SigIgn", 16);
-    if (!(harmless >> (TIMER_SIGNAL - 1) & 1))
+    if (procfs_disposition(injection->tid, TIMER_SIGNAL) == SIGNAL_DEFAULT)
         inject_set_action(injection, TIMER_SIGNAL, &(struct signal_action){.handler = (uintptr_t)SIG_IGN});
 }
 

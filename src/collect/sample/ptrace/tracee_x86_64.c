@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 
 enum {
     CODE_SEGMENT_32_BIT = 0x23,

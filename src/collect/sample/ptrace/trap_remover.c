@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "collect/attendant.h"
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 #include "collect/sample/ptrace/float_unit_x86_64.h"
 #include "collect/sample/ptrace/sigfpe.h"
 

@@ -19,6 +19,10 @@ ssize_t procfs_read(pid_t pid, pid_t tid, const char *name, char *text, size_t s
 /* A number from the status file, such as "Tgid"; 0 if there is none. */
 uint64_t procfs_status_field(pid_t tid, const char *field, int base);
 
+/* The first two are the values of SIG_DFL and SIG_IGN. */
+enum disposition { SIGNAL_DEFAULT, SIGNAL_IGNORED, SIGNAL_CAUGHT };
+enum disposition procfs_disposition(pid_t tid, int signal);
+
 /* Beyond any that it shares with tacho. */
 bool procfs_has_own_seccomp_filter(pid_t tid);
 

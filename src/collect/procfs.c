@@ -1,4 +1,4 @@
-#include "collect/sample/procfs.h"
+#include "collect/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -42,6 +42,12 @@ static char *read_status_field(pid_t tid, const char *field) {
 uint64_t procfs_status_field(pid_t tid, const char *field, int base) {
     CLEANUP_FREE char *text = read_status_field(tid, field);
     return text ? strtoull(text, NULL, base) : 0;
+}
+
+enum disposition procfs_disposition(pid_t tid, int signal) {
+    if (procfs_status_field(tid, "SigCgt", 16) >> (signal - 1) & 1)
+        return SIGNAL_CAUGHT;
+    return procfs_status_field(tid, "SigIgn", 16) >> (signal - 1) & 1 ? SIGNAL_IGNORED : SIGNAL_DEFAULT;
 }
 
 bool procfs_has_own_seccomp_filter(pid_t tid) {
