@@ -1,7 +1,6 @@
 #include "collect/figures.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -39,9 +38,7 @@ void read_machine_figures(struct figures *figures) {
         {"intr ", FIGURE_MACHINE_INTERRUPTS, 1},
         {0},
     };
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    figures->of[FIGURE_REAL_TIME] = nanoseconds_of(now);
+    figures->of[FIGURE_REAL_TIME] = monotonic_now();
 
     CLEANUP_FCLOSE FILE *stream = fopen("/proc/stat", "re");
     char line[512];

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "profile/builder.h"
 
@@ -54,7 +55,8 @@ bool find_mpi_rank(uint32_t *rank) {
     return find_launcher(rank);
 }
 
-uint32_t mpi_rank_count(void) {
+/* 0 if the launcher does not say. */
+static uint32_t mpi_rank_count(void) {
     uint32_t rank, size;
     const struct launcher *launcher = find_launcher(&rank);
     return launcher && read_number(launcher->size, &size) ? size : 0;
@@ -76,11 +78,18 @@ run_id add_run_here(struct profile *profile, const char *collector, char *const 
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     CLEANUP_FREE char *line = shell_join(command);
-    struct run run = {.start_time = now.tv_sec * INT64_C(1000000000) + now.tv_nsec};
+    struct run run = {.start_time = nanoseconds_of(now)};
     run.command = profile_string(profile, line);
     run.host = profile_string(profile, host_name());
     run.cpu = add_cpu_model(profile);
     run.collector = profile_string(profile, collector);
     run.version = profile_string(profile, TACHO_VERSION);
     return profile_add_run(profile, run);
+}
+
+void place_process_here(const struct profile *profile, run_id run, struct process *process) {
+    process->run = run;
+    process->host = profile->runs.items[run].host;
+    process->has_rank = find_mpi_rank(&process->rank);
+    process->rank_count = mpi_rank_count();
 }

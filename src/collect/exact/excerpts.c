@@ -4,20 +4,6 @@
 
 enum { DUMPED_PART = 1 };
 
-/* Leaves the stretches of one part, as the open one. */
-static void keep_part(struct account *account, part_id part) {
-    array_for_each (thread, &account->threads) {
-        size_t kept = 0;
-        array_for_each (stretch, &thread->stretches) {
-            if (stretch->part == part)
-                thread->stretches.items[kept++] = (struct stretch){OPEN_PART, stretch->amounts};
-            else
-                amounts_deinit(&stretch->amounts);
-        }
-        thread->stretches.count = kept;
-    }
-}
-
 /* Moves the vfork children, which ran here only until they executed another program, to the end. */
 static size_t count_own_threads(struct account *account, pid_t pid) {
     struct thread_account *threads = account->threads.items;
@@ -49,7 +35,8 @@ void excerpt_deliver(struct outlet *outlet, struct harvest *harvest, struct imag
         image_dump(image, excerpt.tid, DUMPED_PART);
     CLEANUP(account_deinit) struct account account;
     account_init(&account, image);
-    keep_part(&account, excerpt.kind == EXCERPT_DUMP ? DUMPED_PART : OPEN_PART);
+    array_for_each (thread, &account.threads)
+        stretches_keep_part(&thread->stretches, excerpt.kind == EXCERPT_DUMP ? DUMPED_PART : OPEN_PART);
     image_forget_dumps(image);
     size_t count = count_own_threads(&account, excerpt.pid);
     for (size_t first = 0; first < (outlet->is_by_thread ? count : 1); first++) {

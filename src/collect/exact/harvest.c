@@ -33,11 +33,8 @@ void harvest_work_ahead(struct harvest *harvest, struct image *image) {
 }
 
 static process_id add_process(struct ledger *ledger, struct process process, const char *command) {
-    process.run = ledger->run;
+    place_process_here(ledger->profile, ledger->run, &process);
     process.command = profile_string(ledger->profile, command);
-    process.host = ledger->profile->runs.items[ledger->run].host;
-    process.has_rank = find_mpi_rank(&process.rank);
-    process.rank_count = mpi_rank_count();
     return profile_add_process(ledger->profile, process);
 }
 

@@ -19,6 +19,17 @@ static void stretches_deinit(stretch_list *stretches) {
     array_deinit(stretches);
 }
 
+void stretches_keep_part(stretch_list *stretches, part_id part) {
+    size_t kept = 0;
+    array_for_each (stretch, stretches) {
+        if (stretch->part == part)
+            stretches->items[kept++] = (struct stretch){OPEN_PART, stretch->amounts};
+        else
+            amounts_deinit(&stretch->amounts);
+    }
+    stretches->count = kept;
+}
+
 struct error *image_create(const struct image *parent, const char *command, uint64_t capacity, int *log_file,
                            struct image **created) {
     struct code_log *log;
@@ -129,16 +140,8 @@ void image_dump(struct image *image, pid_t tid, part_id part) {
 
 void image_forget_dumps(struct image *image) {
     pthread_mutex_lock(&image->lock);
-    array_for_each (thread, &image->threads) {
-        size_t kept = 0;
-        array_for_each (stretch, &thread->stretches) {
-            if (stretch->part == OPEN_PART)
-                thread->stretches.items[kept++] = *stretch;
-            else
-                amounts_deinit(&stretch->amounts);
-        }
-        thread->stretches.count = kept;
-    }
+    array_for_each (thread, &image->threads)
+        stretches_keep_part(&thread->stretches, OPEN_PART);
     pthread_mutex_unlock(&image->lock);
 }
 

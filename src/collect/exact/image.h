@@ -19,6 +19,9 @@ struct stretch {
 /* In the order of time. */
 typedef ARRAY(struct stretch) stretch_list;
 
+/* Leaves the stretches of one part, as the open one. */
+void stretches_keep_part(stretch_list *stretches, part_id part);
+
 struct image {
     struct code_log *log;
     char *command;

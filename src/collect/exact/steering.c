@@ -67,13 +67,10 @@ static void print_identity(FILE *stream, const struct server *server, struct ima
 }
 
 static void print_statistics(FILE *stream, const struct server *server, struct image *image) {
-    size_t threads = 0;
-    for (struct counter_file file; image_thread(image, threads, &file);)
-        threads++;
     CLEANUP_FREE char *status = describe_status(server);
     CLEANUP_FREE char *printable = text_printable(status);
-    fprintf(stream, "  State: %s\n  Number of threads: %zu\n  Basic blocks executed: %" PRIu64, printable, threads,
-            count_executed_blocks(image));
+    fprintf(stream, "  State: %s\n  Number of threads: %zu\n  Basic blocks executed: %" PRIu64, printable,
+            image_thread_count(image), count_executed_blocks(image));
 }
 
 static struct error *inspect(const struct server *server, enum control_verb verb, char **answer) {

@@ -76,11 +76,8 @@ static void apply_call(struct journal *journal, const struct entry *entry) {
 static void apply_process(struct journal *journal, const struct entry *entry, string_id command) {
     struct profile *profile = journal->profile;
     struct process process = entry->process;
-    process.run = journal->run;
+    place_process_here(profile, journal->run, &process);
     process.command = command;
-    process.host = profile->runs.items[journal->run].host;
-    process.has_rank = find_mpi_rank(&process.rank);
-    process.rank_count = mpi_rank_count();
     process.executable = stack_namer_object(journal->namer, process.executable);
     if (entry->id == profile->processes.count)
         profile_add_process(profile, process);

@@ -63,7 +63,7 @@ static void catch_up(struct recorder *recorder, struct schedule *schedule) {
 static int64_t thread_cpu_time(void) {
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
+    return nanoseconds_of(time);
 }
 
 /* At random times, so as not to keep step with the program. */
