@@ -1,7 +1,7 @@
 #include "engine/cache/blocks.h"
 
 #include "engine/cache/code.h"
-#include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 #include "engine/translate/assemble_x86_64.h"
 
 static struct table blocks, notes;

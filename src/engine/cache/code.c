@@ -5,6 +5,7 @@
 #include "engine/runtime/failure.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 #include "engine/translate/sequences_x86_64.h"
 #include "engine/translate/simulation_x86_64.h"
 

@@ -2,6 +2,7 @@
 
 #include "engine/cache/code.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 
 #include <sys/mman.h>
 

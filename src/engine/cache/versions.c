@@ -2,7 +2,9 @@
 
 #include "engine/counters.h"
 #include "engine/runtime/map.h"
-#include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
+
+#include <string.h>
 
 struct version_link {
     const struct exit *exit;

@@ -1,7 +1,7 @@
 #include "engine/calls/contexts.h"
 
 #include "engine/counters.h"
-#include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 
 struct function_context {
     uint32_t function;    /* 0 for a stand-in */

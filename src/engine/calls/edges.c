@@ -3,7 +3,7 @@
 #include "engine/cache/code.h"
 #include "engine/calls/contexts.h"
 #include "engine/counters.h"
-#include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 #include "engine/translate/sequences_x86_64.h"
 
 static struct table edges;

@@ -2,6 +2,7 @@
 
 #include "engine/counters.h"
 #include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 
 static struct table stacks;
 static struct map by_origin, by_stack_pointer, by_neighbourhood;

@@ -1,6 +1,6 @@
 #include "engine/simulate/irregular.h"
 
-#include "engine/runtime/memory.h"
+#include "engine/runtime/table.h"
 #include "engine/simulate/caches.h"
 #include "engine/switches.h"
 #include "engine/translate/address_x86_64.h"

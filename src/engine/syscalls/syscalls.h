@@ -25,6 +25,7 @@ syscall_handler handle_mmap, handle_munmap, handle_mprotect, handle_mremap, hand
 syscall_handler handle_mlockall, handle_limit;
 syscall_handler handle_fork, handle_vfork, handle_clone, handle_clone3, handle_exit, handle_exit_group;
 syscall_handler handle_execve, handle_execveat;
+syscall_handler handle_sigsuspend, handle_ppoll, handle_pselect, handle_epoll_pwait, handle_io_uring_enter;
 syscall_handler handle_descriptor_use, handle_dup_onto, handle_close_range;
 syscall_handler handle_path_use, handle_seccomp;
 syscall_handler handle_getrandom, handle_read, handle_readv;
