@@ -14,6 +14,7 @@
 
 #include "base/memory.h"
 #include "collect/sample/address_space.h"
+#include "collect/sample/object_cache.h"
 #include "collect/sample/stack_namer.h"
 #include "resolve/kernel_symbols.h"
 #include "unwind/unwinder.h"

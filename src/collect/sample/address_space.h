@@ -7,11 +7,7 @@
 #include "collect/sample/stack.h"
 #include "unwind/registers_x86_64.h"
 
-/* What all processes of a run share: the catalog, and each object's unwinding rules. */
 struct object_cache;
-struct object_cache *object_cache_create(struct catalog *catalog);
-void object_cache_destroy(struct object_cache *cache);
-
 struct address_space;
 struct address_space *address_space_create(struct object_cache *cache, pid_t pid);
 struct address_space *address_space_fork(const struct address_space *parent, pid_t child);

@@ -16,6 +16,7 @@ struct mapped_object {
     struct rule_table *rules; /* NULL if it cannot be read as ELF */
 };
 
+/* What all processes of a run share. */
 struct object_cache {
     struct catalog *catalog;
     struct interner keys;                  /* of files by their status, and of mappings by path and inode */
@@ -25,6 +26,9 @@ struct object_cache {
     struct unwinding unwinding;
     struct outer_frames outer_frames;
 };
+
+struct object_cache *object_cache_create(struct catalog *catalog);
+void object_cache_destroy(struct object_cache *cache);
 
 /* NULL for code that comes from no file. */
 struct mapped_object *object_cache_acquire(struct object_cache *cache, pid_t pid, const struct mapping *mapping);

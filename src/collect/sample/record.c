@@ -9,8 +9,10 @@
 #include "collect/calls/counter.h"
 #include "collect/machine.h"
 #include "collect/procfs.h"
+#include "collect/sample/attachment.h"
 #include "collect/sample/closing.h"
-#include "collect/sample/target.h"
+#include "collect/sample/launch.h"
+#include "collect/sample/object_cache.h"
 #include "profile/builder.h"
 #include "profile/usage_names.h"
 

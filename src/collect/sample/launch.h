@@ -1,7 +1,9 @@
-/* The command or the processes that a recording is about: whether they can be had, and what they are called. */
+/* Executing the command of a recording, and saying why if that fails. */
 #pragma once
 
-#include "collect/sample/record.h"
+#include "base/error.h"
+
+struct call_counter;
 
 struct launch {
     const char *path;
@@ -15,8 +17,3 @@ void launch_command(void *launch);
 
 /* Waits for the released child's exec. On failure, sets tacho's exit status. */
 MUST_CHECK struct error *launch_confirm(struct launch *launch, int *error_status);
-
-MUST_CHECK struct error *check_attachable(pid_t pid);
-
-/* Blocks the signals that end an attachment, and SIGCHLD, and gives a descriptor for them. */
-MUST_CHECK struct error *watch_attachment_signals(int *fd);
