@@ -1,9 +1,9 @@
 #include "engine/thread.h"
 
+#include "engine/cache/code.h"
 #include "engine/calls/shadow_stack.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
-#include "engine/dispatch.h"
 #include "engine/runtime/linux.h"
 #include "engine/runtime/memory.h"
 #include "engine/signals/signals.h"
