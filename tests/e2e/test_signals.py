@@ -120,6 +120,19 @@ def test_a_burst_of_signals_to_the_group_is_not_passed_on(signals):
         assert job.communicate(timeout=TIMEOUT_SECONDS)[0] == "0 from the parent\n"
 
 
+def test_a_signal_during_an_exec_under_a_memory_limit():
+    script = "trap : WINCH; ulimit -v 500000; echo $$; read line; exec /bin/echo done"
+    with started(TACHO, "count", "-q", "-o", "run.tacho", "sh", "-c", script) as job:
+        pid = int(job.stdout.readline())
+        stop(job.pid)
+        print(file=job.stdin, flush=True)
+        # It waits for tacho to prepare for the next program.
+        wait_until_asleep(pid)
+        os.kill(pid, signal.SIGWINCH)
+        os.kill(job.pid, signal.SIGCONT)
+        assert job.communicate(timeout=TIMEOUT_SECONDS) == ("done\n", "")
+
+
 @pytest.mark.parametrize("way", ["fork", "vfork"])
 def test_no_child_is_born_after_the_job_is_ended(signals, way):
     with started(TACHO, "count", "-q", "-o", "run.tacho", signals, f"{way}_when_told") as job:
