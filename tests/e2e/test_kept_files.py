@@ -13,7 +13,7 @@ import pytest
 from commands import tacho
 
 KEPT = Path(__file__).with_name("kept")
-NAMES = "count", "record-calls", "record-openmp", "record-perf", "record-ptrace"
+NAMES = "count", "record-calls", "record-fpe", "record-openmp", "record-perf", "record-ptrace"
 # The keys that tell a view's rows apart.
 VIEWS = {
     "flat": ("name",),
