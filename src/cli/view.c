@@ -144,8 +144,10 @@ static struct error *view(const struct arguments *arguments, const struct reques
         TRY(error_wrap(filter_profile(&request->filters.filter, base), "%s", request->base));
     }
     CLEANUP_FREE char *title = title_of(arguments, profile);
+    bool is_filtered = !filter_is_empty(&request->filters.filter);
     const struct titled_profile sides[SIDES] = {
-        [OLD] = {request->base ? basename(request->base) : NULL, base}, [NEW] = {title, profile}};
+        [OLD] = {request->base ? basename(request->base) : NULL, base, is_filtered},
+        [NEW] = {title, profile, is_filtered}};
     return request->output ? save_page(request->output, sides, request) : show_page(sides, request);
 }
 

@@ -95,7 +95,8 @@ static json_t *profile_facts(const struct titled_profile *side) {
                         {"warnings", texts_value(&report.warnings)}, {"sampling", sampling_facts(&report)},
                         {"waits", waits_value(profile, &waits)}, {"mostlyWaited", json_boolean(mostly_waited(&waits))},
                         {"comparisonWarnings", json_array()}, {"rankWarnings", rank_warnings_value(profile)},
-                        {"mpiCalls", mpi_calls_value(profile)}, {"exceptions", exception_facts(profile)});
+                        {"mpiCalls", mpi_calls_value(profile)}, {"wasFiltered", json_boolean(side->is_filtered)},
+                        {"exceptions", exception_facts(profile)});
 }
 
 /* By leader; NULL for a group with no cost in the compared event. The caller frees it. */

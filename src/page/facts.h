@@ -8,6 +8,7 @@
 struct titled_profile {
     const char *title;
     struct profile *profile;
+    bool is_filtered;
 };
 
 /* The old side has no profile unless the page is a comparison. It is an error if the two cannot be compared. */

@@ -53,6 +53,8 @@ export interface Facts {
   /** No thread can have been running for most of the time. */
   mostlyWaited: boolean;
   comparisonWarnings: string[];
+  /** The command that made the page had filters. */
+  wasFiltered: boolean;
   rankWarnings: string[];
   mpiCalls: MpiCall[];
   /** Null unless floating-point exceptions were counted. */

@@ -101,6 +101,17 @@ test("a page made of one worker has its split, and promises no speed-up", async 
   assert.equal(await page.getByText(/times as fast|ran on one thread/).count(), 0);
 });
 
+test("nor does a page of a stretch of time, however it was chosen", async () => {
+  for (const [path, fragment] of [
+    [view("--time", "0.1:500", profiles.sleeper), ""],
+    [pages.sleeper, "time=1e8,5e11"],
+  ])
+    assert.doesNotMatch(
+      await (await open(path, fragment)).getByRole("region", { name: "OpenMP" }).textContent(),
+      /as fast/,
+    );
+});
+
 test("a region has its own time, file and line, and the keyboard selects its function", async () => {
   const page = await open(pages.every_loss, "pane=openmp&losses=name");
   await gridOf(page, "Regions").getByText("(serial code)").waitFor();

@@ -3,7 +3,7 @@ import { KIND_TEXTS } from "../charts/SplitBar";
 import { regionPlace } from "../labels";
 import { largestLoss, largestTeam, teamTimeOf } from "../model/openmp";
 import { functionName } from "../model/profile";
-import { isFiltered, profile, scope, select } from "../state";
+import { facts, isFiltered, profile, scope, select } from "../state";
 
 export const LEAST_LOSS = 0.01;
 const MOST_GAIN = 200;
@@ -45,7 +45,7 @@ export function LargestLoss(): JSX.Element {
         </>
       )}
       .{/* The loss of a part of a run, or of workers without their master, says little about the whole. */}
-      {!isFiltered.value && largestTeam(profile.value) > 0 && (
+      {!isFiltered.value && !facts.value.wasFiltered && largestTeam(profile.value) > 0 && (
         <>
           {" "}
           Without it the run could be {gain < MOST_GAIN ? "up to" : "over"}{" "}
