@@ -5,13 +5,14 @@ target_compile_definitions(unit_support PUBLIC GOLDEN_FOLDER="${CMAKE_CURRENT_SO
 target_link_libraries(unit_support PUBLIC tacho_formats tacho_present tacho_store PkgConfig::CMOCKA util)
 
 add_custom_target(unit_tests)
-foreach(subject analyse base callgrind filter geometry present shorten profile recorded spill store tree)
+foreach(subject analyse base callgrind filter geometry present shorten profile recorded spill store tree wait_kinds)
   add_executable(unit_${subject} test_${subject}.c)
   target_link_libraries(unit_${subject} PRIVATE unit_support)
   add_dependencies(unit_tests unit_${subject})
   add_test(NAME unit.${subject} COMMAND unit_${subject})
 endforeach()
 target_link_libraries(unit_geometry PRIVATE tacho_collect)
+target_link_libraries(unit_wait_kinds PRIVATE tacho_collect)
 
 # The engine's translation of single instructions, which needs no process to run in.
 set(translate ${PROJECT_SOURCE_DIR}/src/engine/translate)

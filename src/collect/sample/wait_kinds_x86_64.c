@@ -22,13 +22,16 @@ static const struct {
     {455, 455 /* futex_wait */, STATE_LOCK},
     {SYS_flock, 143, STATE_LOCK},
     {SYS_fcntl, 221, STATE_LOCK},
+    {NONE, 55 /* fcntl */, STATE_LOCK},
     {SYS_semop, NONE, STATE_LOCK},
     {SYS_semtimedop, 420, STATE_LOCK},
 
     {SYS_poll, 168, STATE_POLL},
     {SYS_ppoll, 309, STATE_POLL},
+    {NONE, 414 /* ppoll_time64 */, STATE_POLL},
     {SYS_select, 142, STATE_POLL},
     {SYS_pselect6, 308, STATE_POLL},
+    {NONE, 413 /* pselect6_time64 */, STATE_POLL},
     {SYS_epoll_wait, 256, STATE_POLL},
     {SYS_epoll_pwait, 319, STATE_POLL},
     {441, 441 /* epoll_pwait2 */, STATE_POLL},
@@ -41,6 +44,7 @@ static const struct {
     {435, 435 /* clone3 */, STATE_OTHER_WAIT},
     {SYS_rt_sigsuspend, 179, STATE_OTHER_WAIT},
     {SYS_rt_sigtimedwait, 177, STATE_OTHER_WAIT},
+    {NONE, 421 /* rt_sigtimedwait_time64 */, STATE_OTHER_WAIT},
 };
 
 enum thread_state wait_kind(long call, bool is_32_bit, enum thread_state previous) {
