@@ -8,11 +8,14 @@
 #   make bench                 speed and memory beside native, perf and callgrind;
 #                              BENCH_FLAGS=--quick omits callgrind, and BENCH_FLAGS='--only read' picks one table
 #   make fuzz                  run each libFuzzer target for FUZZ_SECONDS
+#   make soak                  SOAK_ROUNDS runs under kills, a full disk and low limits, from SOAK_SEED on
 #   make lint                  format, lint and type checks
 #   make clean
 BUILD ?= build
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 30
+SOAK_ROUNDS ?= 200
+SOAK_SEED ?= 0
 JOBS ?= $(shell nproc)
 # The system's Python is the one that sees the system's pytest and mypy.
 PYTHON ?= /usr/bin/python3
@@ -24,7 +27,7 @@ compile = cmake --build "$(BUILD)" --parallel $(JOBS)
 viewer_tools = test viewer/node_modules/.package-lock.json -nt viewer/package-lock.json || \
 	(cd viewer && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 
-.PHONY: all demo test install package bench fuzz lint clean
+.PHONY: all demo test install package bench fuzz soak lint clean
 .NOTPARALLEL:
 
 # A user without root may have the libraries elsewhere, so CMake has the last word on what is missing.
@@ -76,6 +79,10 @@ fuzz:
 	CC=clang cmake -S . -B "$(BUILD)/fuzz" --log-level=WARNING -DTACHO_FUZZ=ON -DTACHO_SANITIZE=ON
 	cmake --build "$(BUILD)/fuzz" --parallel $(JOBS) --target fuzzers
 	tests/fuzz/run "$(BUILD)/fuzz" $(FUZZ_SECONDS)
+
+soak: all
+	@scripts/install-packages soak
+	$(PYTHON) tests/soak/soak.py --tacho "$(BUILD)/tacho" --rounds $(SOAK_ROUNDS) --seed $(SOAK_SEED)
 
 # clang-tidy needs the generated headers, so this builds first.
 lint:

@@ -16,6 +16,7 @@ from stepping import Trace  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, default=25, help="how many random programs to try")
+    parser.addoption("--all-programs", action="store_true", default=False, help="try every installed program")
 
 
 def pytest_generate_tests(metafunc):
