@@ -44,10 +44,28 @@ uint64_t procfs_status_field(pid_t tid, const char *field, int base) {
     return text ? strtoull(text, NULL, base) : 0;
 }
 
+/* The stat file costs a fraction of the status file, but has only the first 31 signals. */
+static void read_standard_actions(pid_t tid, uint64_t *ignored, uint64_t *caught) {
+    enum { NAME_FIELD = 2, SIGIGNORE_FIELD = 33 };
+    char text[1024];
+    procfs_read(tid, tid, "stat", text, sizeof text);
+    char *at = strrchr(text, ')');
+    for (int field = NAME_FIELD; at && field < SIGIGNORE_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    *ignored = at ? strtoull(at, &at, 10) : 0;
+    *caught = at ? strtoull(at, NULL, 10) : 0;
+}
+
 enum disposition procfs_disposition(pid_t tid, int signal) {
-    if (procfs_status_field(tid, "SigCgt", 16) >> (signal - 1) & 1)
-        return SIGNAL_CAUGHT;
-    return procfs_status_field(tid, "SigIgn", 16) >> (signal - 1) & 1 ? SIGNAL_IGNORED : SIGNAL_DEFAULT;
+    enum { STANDARD_SIGNALS = 31 };
+    uint64_t ignored, caught;
+    if (signal <= STANDARD_SIGNALS) {
+        read_standard_actions(tid, &ignored, &caught);
+    } else {
+        ignored = procfs_status_field(tid, "SigIgn", 16);
+        caught = procfs_status_field(tid, "SigCgt", 16);
+    }
+    return caught >> (signal - 1) & 1 ? SIGNAL_CAUGHT : ignored >> (signal - 1) & 1 ? SIGNAL_IGNORED : SIGNAL_DEFAULT;
 }
 
 bool procfs_has_own_seccomp_filter(pid_t tid) {

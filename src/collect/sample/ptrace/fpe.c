@@ -21,9 +21,10 @@ enum {
     TIMED_SHARE = 10,
     /* A thread's first system calls are watched, since that is when it sets up its signals. So that many short threads
      * stay cheap, the run has a limit too, which grows with time. */
-    WATCHED_IN_THREAD = 300,
+    WATCHED_IN_FIRST_THREAD = 300,
+    WATCHED_IN_OTHER_THREAD = 30,
     WATCHED_IN_RUN = 2000,
-    TIME_PER_WATCHED_CALL = 5 * MILLISECOND,
+    TIME_PER_WATCHED_CALL = 10 * MILLISECOND,
 };
 
 /* An instruction that has trapped. */
@@ -115,7 +116,8 @@ static void rearm(struct fpe_counter *counter, struct sampled_thread *thread) {
 }
 
 static bool may_watch(const struct fpe_counter *counter, const struct sampled_thread *thread) {
-    return !counter->has_stopped && thread->fpe.watched_calls < WATCHED_IN_THREAD &&
+    int most = thread->tid == thread->process->pid ? WATCHED_IN_FIRST_THREAD : WATCHED_IN_OTHER_THREAD;
+    return !counter->has_stopped && thread->fpe.watched_calls < most &&
            counter->watched_calls < WATCHED_IN_RUN + run_time(counter) / TIME_PER_WATCHED_CALL;
 }
 
