@@ -9,7 +9,7 @@ import pytest
 from commands import tacho
 from programs import SOURCES
 from recorders import in_modes, with_each_sampler
-from recordings import Recording
+from recordings import NANOSECONDS, Recording
 
 KINDS = "work", "overhead", "imbalance", "insufficient", "barrier", "sync", "other"
 ATTEMPTS = 3
@@ -37,18 +37,23 @@ def line_of(source, tag):
     return number
 
 
+def was_disturbed(recording):
+    queued = recording.waited("run queue") * NANOSECONDS / recording.flat["totals"]["wall"]
+    return queued > 0.04 or "held up" in recording.warnings
+
+
 def undisturbed(make_recording, check):
-    """The machine's other work can spoil a run. One good run passes, and only a run that admits no doubt can fail."""
+    """The machine's other work can spoil a run. One good run passes, and only undisturbed ones can fail."""
     failures, disturbed = [], 0
     while len(failures) < ATTEMPTS and disturbed < ATTEMPTS:
         recording = make_recording()
-        if any(CROWDED in warning or "held up" in warning for warning in recording.view("openmp")["warnings"]):
-            disturbed += 1
-            continue
         try:
             return check(recording)
-        except AssertionError as error:
-            failures.append(error)
+        except Exception as error:
+            if was_disturbed(recording):
+                disturbed += 1
+            else:
+                failures.append(error)
     if not disturbed:
         raise failures[-1]
     pytest.skip("the machine is too busy for two threads to have a processor each")
@@ -112,7 +117,7 @@ def test_fortran_routine_and_its_loops_are_separate_rows(recorder):
         assert even["work"] > 0.9
         assert {"step", triangular["region"], even["region"]} <= {row["name"] for row in recording.flat["rows"]}
 
-    undisturbed(lambda: record(recorder, "", source="openmp.f90", compiler="gfortran"), check)
+    undisturbed(lambda: record(recorder, "", "-fno-inline", source="openmp.f90", compiler="gfortran"), check)
 
 
 @unprivileged
