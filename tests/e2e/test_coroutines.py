@@ -64,4 +64,6 @@ def test_goroutines(tmp_path):
     below = profile.inclusive("main.descend") + profile.inclusive("main.afterShrinking")
     assert work <= below <= profile.inclusive("main.worker") <= profile.inclusive("main.main.func1") < 1.1 * work
     assert profile.warnings == []
-    assert profile.inclusive("main.main") < min(0.01 * work, profile.inclusive("runtime.main"))
+    assert profile.inclusive("main.main") < profile.inclusive("runtime.main")
+    # runtime.GC spins for as long as the scheduler makes it wait.
+    assert 0 < profile.inclusive("main.main") - profile.inclusive("runtime.GC") < 0.01 * work

@@ -4,6 +4,8 @@ import os
 import re
 import time
 
+import pytest
+
 from commands import run
 from programs import SOURCES, functions
 from recorders import in_every_mode, in_modes
@@ -113,5 +115,7 @@ def test_doctor_knows_that_stacks_can_be_read_from_a_file(stage):
 def test_doctor_without_locked_memory(recorder):
     recorder.need_perf()
     text = run("prlimit", "--memlock=0", *recorder.command, "doctor").stdout
+    if findings(text)["perf sampler"] == "no":
+        pytest.skip("this user's other recordings hold all the memory that perf locks for free")
     assert findings(text)["sample buffers"] == "no"
     assert "ulimit -l" in text
