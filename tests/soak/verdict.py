@@ -72,15 +72,8 @@ class Verdict:
         require(report, "there is no profile")
         if not self.conditions.kills_tacho:
             self.check_whole(report)
-        if self.conditions.spares_program and not has_finished:
-            # docs/record.md has this limit.
-            require("ptrace" in self.collector or self.is_by_ptrace(report), "the program did not outlive tacho")
-            return "killed, and the traced program with it"
+        require(has_finished or not self.conditions.spares_program, "the program did not outlive tacho")
         return "killed, with a profile"
-
-    @staticmethod
-    def is_by_ptrace(report: Any) -> bool:
-        return any(run.get("sampler") == "ptrace" for run in report["runs"])
 
     def after_full_disk(self, reports: dict[str, Any]) -> str:
         require(re.search("No space|File too large", self.job.messages()), "the message does not name the cause")

@@ -44,7 +44,6 @@ static struct sampled_process *create_process(struct tasks *tasks, pid_t pid, st
     process->parent_pid = parent ? parent->pid : (pid_t)procfs_status_field(pid, "PPid", 10);
     process->space = parent ? address_space_fork(parent->space, pid) : address_space_create(tasks->objects, pid);
     process->command = parent && parent->command ? must_strdup(parent->command) : NULL;
-    process->syscall_instruction = parent ? parent->syscall_instruction : 0;
     if (parent)
         process->sigfpe_action = parent->sigfpe_action;
     if (parent && tasks->counter)

@@ -5,7 +5,7 @@
 #include "collect/sample/address_space.h"
 #include "collect/sample/journal.h"
 #include "collect/sample/ptrace/float_unit_x86_64.h"
-#include "collect/sample/ptrace/tracee_x86_64.h"
+#include "collect/sample/ptrace/injection_x86_64.h"
 
 /* No run has both. */
 enum { FIRST_FPE_EVENT = FIRST_PERF_EVENT };
@@ -25,7 +25,7 @@ struct sampled_process {
     pid_t own_pid; /* in its pid namespace; 0 until it is needed */
 
     /* The ptrace sampler's. */
-    uint64_t syscall_instruction;
+    struct injection_site injection_site;
     ARRAY(int) spent_timers; /* of threads that have ended */
     struct signal_action sigfpe_action;
     uint64_t sigfpe_repairs; /* how often that has been put back */

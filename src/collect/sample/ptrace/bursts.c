@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "collect/procfs.h"
+#include "collect/sample/ptrace/injection_x86_64.h"
 #include "collect/sample/ptrace/timers.h"
-#include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/waits.h"
 
 enum {
@@ -116,7 +116,7 @@ static void enter_call(struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
     /* The interruption may still be pending, and would cut this call short. */
     if (burst->is_interrupted && !(burst->cannot_be_followed = procfs_has_own_seccomp_filter(thread->tid))) {
-        tracee_postpone_call(thread->tid);
+        postpone_system_call(thread->tid, &thread->process->injection_site);
         burst->is_in_syscall = false;
     }
     burst->is_interrupted = false;

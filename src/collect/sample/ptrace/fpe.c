@@ -177,7 +177,7 @@ bool fpe_handle_syscall_stop(struct fpe_counter *counter, struct sampled_thread 
     } else if (!call.is_entry) {
         leave_call(counter, thread, &call);
     } else if (must_postpone_call(thread)) {
-        tracee_postpone_call(thread->tid);
+        postpone_system_call(thread->tid, &thread->process->injection_site);
         return true;
     } else {
         enter_call(counter, thread, &call);

@@ -10,8 +10,8 @@
 #include "collect/procfs.h"
 #include "collect/sample/ptrace/bursts.h"
 #include "collect/sample/ptrace/fpe.h"
+#include "collect/sample/ptrace/injection_x86_64.h"
 #include "collect/sample/ptrace/timers.h"
-#include "collect/sample/ptrace/tracee_x86_64.h"
 #include "collect/sample/sampler.h"
 #include "collect/sample/wait_kinds_x86_64.h"
 #include "collect/sample/waits.h"
@@ -231,6 +231,14 @@ static void follow_job_stop(struct tracer *tracer) {
         child_follow_stop(tracer->child);
 }
 
+/* The kernel forgets the signal of a stop that has been waited for, so the program would lose it if tacho were killed.
+ * Such a stop ends all the same when its thread is resumed. */
+static bool take_stop(const siginfo_t *change, int *status) {
+    *status = W_STOPCODE(change->si_status);
+    return change->si_status < NSIG ||
+           (waitpid(change->si_pid, status, __WALL | WNOHANG) == change->si_pid && WIFSTOPPED(*status));
+}
+
 static void attend(struct sampler *sampler) {
     /* A storm of stops must not keep the recorder from its other work. */
     enum { MOST_STOPS = 256 };
@@ -244,7 +252,7 @@ static void attend(struct sampler *sampler) {
         }
         if (change.si_code != CLD_TRAPPED && change.si_code != CLD_STOPPED)
             handle_end(tracer, change.si_pid);
-        else if (waitpid(change.si_pid, &status, __WALL | WNOHANG) == change.si_pid && WIFSTOPPED(status))
+        else if (take_stop(&change, &status))
             handle_stop(tracer, change.si_pid, status);
     }
     (void)raise(SIGCHLD);
@@ -346,11 +354,12 @@ static void destroy(struct sampler *sampler) {
     free(sampler);
 }
 
-static struct error *explain_refusal(pid_t pid, int errnum) {
+/* Yama's scope of 1 never refuses a child, so then the cause is another. */
+static struct error *explain_refusal(pid_t pid, bool is_child, int errnum) {
     long scope = procfs_setting("kernel/yama/ptrace_scope", 0);
     if (procfs_status_field(pid, "TracerPid", 10))
         return error_create("process %d is being traced already; detach the debugger", pid);
-    if (scope > 0)
+    if (scope > (is_child ? 1 : 0))
         return error_create("ptrace is refused, because kernel.yama.ptrace_scope is %ld; %s", scope,
                             scope == 1 ? "start the program under tacho" : "an administrator can set it to 1");
     return error_from_errno(errnum, "ptrace is refused (Docker needs --cap-add SYS_PTRACE)");
@@ -368,7 +377,7 @@ static struct error *attach(struct tracer *tracer, pid_t pid) {
                 add_thread(tracer, *tid, 0);
                 has_found_more = true;
             } else if (!tasks_find_in(tracer->tasks, pid) && errno == EPERM && procfs_state(pid, *tid) != 'Z') {
-                return explain_refusal(pid, EPERM);
+                return explain_refusal(pid, false, EPERM);
             }
         }
     }
@@ -393,7 +402,7 @@ struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_req
     tasks->sees_kernel = tasks->is_tracing = true;
 
     if (child && ptrace(PTRACE_SEIZE, child->pid, NULL, TRACE_OPTIONS) != 0)
-        return explain_refusal(child->pid, errno);
+        return explain_refusal(child->pid, true, errno);
     if (child)
         child->is_traced = true;
     else

@@ -43,7 +43,7 @@ static bool has_lost_action(const struct sampled_thread *thread) {
 /* A seccomp filter might kill the program for a call that it does not expect. */
 static bool begin(struct injection *injection, struct sampled_thread *thread) {
     return !procfs_has_own_seccomp_filter(thread->tid) &&
-           injection_begin(injection, thread->tid, &thread->process->syscall_instruction);
+           injection_begin(injection, thread->tid, &thread->process->injection_site);
 }
 
 bool sigfpe_is_imminent(pid_t tid) {

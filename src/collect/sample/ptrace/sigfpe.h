@@ -5,7 +5,7 @@
  * calls are watched, and otherwise as of its last sample. */
 #pragma once
 
-#include "collect/sample/ptrace/tracee_x86_64.h"
+#include "collect/sample/ptrace/injection_x86_64.h"
 #include "collect/sample/tasks.h"
 
 /* Whether the thread's next stop is for SIGFPE. It may have trapped, so its mask and flags are not to be trusted. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "collect/procfs.h"
-#include "collect/sample/ptrace/tracee_x86_64.h"
+#include "collect/sample/ptrace/injection_x86_64.h"
 
 bool timers_are_due(const struct sampled_thread *thread) {
     return thread->needs_timer || thread->process->spent_timers.count;
@@ -37,7 +37,7 @@ void timers_update(struct tasks *tasks, struct sampled_thread *thread) {
     struct injection injection;
     /* A filter might kill the program for a call that it does not expect. */
     bool can_inject = !procfs_has_own_seccomp_filter(thread->tid) &&
-                      injection_begin(&injection, thread->tid, &process->syscall_instruction);
+                      injection_begin(&injection, thread->tid, &process->injection_site);
     if (can_inject && thread->needs_timer)
         make_signal_harmless(&injection);
     array_for_each (timer, &process->spent_timers)
