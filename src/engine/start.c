@@ -63,8 +63,7 @@ static void join_supervisor(const struct initial_stack *stack) {
     decoder_init(answer.descriptors[DECODER]);
 }
 
-static _Noreturn void run_natively(const struct initial_stack *stack, int program_file, int heritage_file) {
-    LINUX(SYS_close, heritage_file);
+static _Noreturn void run_natively(const struct initial_stack *stack, int program_file) {
     LINUX(SYS_fcntl, program_file, F_SETFD, FD_CLOEXEC);
     long error = LINUX(SYS_execveat, program_file, "", stack->arguments, stack->environment, AT_EMPTY_PATH);
     engine_fail((int)-error, "cannot start %s", stack->arguments[0]);
@@ -111,9 +110,9 @@ void engine_start(uintptr_t *stack_start) {
     if (program_file < 0)
         launch(&stack, (const char *)initial_stack_get(&stack, AT_EXECFN));
     join_supervisor(&stack);
-    if (!counters_capacity())
-        run_natively(&stack, program_file, heritage_file);
     heritage_read(current_thread(), heritage_file);
+    if (!counters_capacity())
+        run_natively(&stack, program_file);
     if (run_settings.is_repeatable)
         stack = fixed_stack_create(current_thread(), &stack);
     run_translated(&stack, program_file);

@@ -51,6 +51,17 @@ def test_a_failed_exec_leaves_room_under_a_memory_limit():
     assert (profile.process.stdout, profile.warnings) == ("done\n", [])
 
 
+def test_arguments_too_long_leave_room_under_a_hard_memory_limit():
+    script = "ulimit -v 500000; shopt -s execfail; exec /bin/true $(printf %0200000d 1); sh -c 'ulimit -Hv'"
+    profile = count("bash", "-c", script)
+    assert (profile.process.stdout, profile.warnings) == ("500000\n", [])
+
+
+def test_an_exec_passes_its_state_on_where_no_file_may_be_written():
+    profile = count("sh", "-c", "ulimit -f 0; exec /bin/echo done", flags=["--repeatable"])
+    assert (profile.process.stdout, profile.warnings) == ("done\n", [])
+
+
 def test_threads_under_a_memory_limit(program):
     assert count("sh", "-c", f"ulimit -s 8192; ulimit -v 4000000; {program} many_threads").calls("spin") == 100
 

@@ -30,14 +30,14 @@ static long count_strings(char *const *strings) {
     return count;
 }
 
-/* A hard limit that has been lowered stays so, and leaves the engine no room. So that is done last, and only for an
- * exec that is likely to work. */
-static long call_exec(const uint64_t arguments[6], bool may_work) {
+/* A hard limit that has been lowered stays so, and leaves the engine no room. So that is left to the next engine,
+ * or else done last, and only for an exec that is likely to work. */
+static long call_exec(const uint64_t arguments[6], enum hand_over limits) {
     struct thread *thread = current_thread();
     signals_hand_over(thread);
     counters_set_executing(true);
-    if (may_work && !thread->context.interrupted)
-        memory_limits_hand_over();
+    if (!thread->context.interrupted)
+        memory_limits_hand_over(thread->process->memory_limits, limits);
     long result = program_syscall(SYS_execveat, arguments);
     counters_set_executing(false);
     signals_take_back(thread);
@@ -84,7 +84,7 @@ static long start_engine(const struct executable *executable, const char *path, 
     LINUX(SYS_fcntl, executable->file, F_SETFD, 0);
     long result = call_exec((uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "", (uintptr_t)new_arguments,
                                           (uintptr_t)new_environment, AT_EMPTY_PATH, ENGINE_CALL_MARK},
-                            true);
+                            heritage < 0 ? HAND_OVER_ALL : HAND_OVER_SOFT);
     LINUX(SYS_close, heritage);
     memory_release(thread->exec_scratch, thread->exec_scratch_size);
     thread->exec_scratch = NULL;
@@ -119,7 +119,8 @@ static long exec_natively(const struct executable *executable, const char *path,
     bool is_surprise = may_run && !run_settings.executes_natively;
     if (is_surprise)
         channel_tell(ENGINE_NATIVE_EXEC, error, "%s ran natively and was not counted: %s", path, executable->problem);
-    long result = call_exec(arguments, may_run && !executable->is_plain_text);
+    bool is_likely_to_work = may_run && !executable->is_plain_text && error != E2BIG;
+    long result = call_exec(arguments, is_likely_to_work ? HAND_OVER_ALL : HAND_OVER_SOFT);
     if (is_surprise)
         channel_tell(ENGINE_NATIVE_EXEC_FAILED, 0, "%s", path);
     return result;

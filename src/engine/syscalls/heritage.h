@@ -1,4 +1,4 @@
-/* Takes a thread's heritage across exec, in a memory file. */
+/* Takes a thread's heritage across exec, in a pipe, since ulimit -f may forbid even a memory file. */
 #pragma once
 
 #include "engine/thread.h"

@@ -26,11 +26,20 @@ uint64_t memory_limits_lowest(void) {
     return lower(kernel_limit(RLIMIT_AS).rlim_cur, kernel_limit(RLIMIT_DATA).rlim_cur);
 }
 
-void memory_limits_hand_over(void) {
-    struct memory_limit *limits = current_process()->memory_limits;
-    for (int index = 0; index < MEMORY_LIMIT_COUNT; index++)
-        if (limits[index].is_set)
-            LINUX(SYS_prlimit64, 0, resources[index], &limits[index].value, NULL);
+bool memory_limits_are_set(void) {
+    const struct memory_limit *limits = current_process()->memory_limits;
+    return limits[0].is_set || limits[1].is_set;
+}
+
+void memory_limits_hand_over(const struct memory_limit *limits, enum hand_over extent) {
+    for (int index = 0; index < MEMORY_LIMIT_COUNT; index++) {
+        if (!limits[index].is_set)
+            continue;
+        struct rlimit value = limits[index].value;
+        if (extent == HAND_OVER_SOFT)
+            value.rlim_max = kernel_limit(resources[index]).rlim_max;
+        LINUX(SYS_prlimit64, 0, resources[index], &value, NULL);
+    }
 }
 
 static long set_limit(struct memory_limit *limit, int resource, struct rlimit current, struct rlimit wanted) {
