@@ -94,6 +94,14 @@ def test_perf_script_with_other_fields(fields, totals):
     assert [row["tid"] for row in report.view("threads")] == [7]
 
 
+@pytest.mark.parametrize("fields", [" insn: 48 89 e5", " ilen: 3 insn: 48 89 e5", " ABI:2    AX:0x1  ilen: 3"])
+@pytest.mark.parametrize("layout", ["  {}{}\n", "\n\t{}\n{}\n"], ids=["frame", "stack"])
+def test_perf_script_with_fields_after_the_code(fields, layout):
+    report = read("app 7 1.5: 30 cycles:" + layout.format("4f0 add+0x1 (/bin/a)", fields))
+    assert report.totals == {"cycles": 30}
+    assert [(row["name"], row["object"]) for row in report.rows] == [("add", "/bin/a")]
+
+
 def test_perf_script_of_a_tracepoint():
     report = read("app 7 [000] 1.5: sched:sched_switch: prev_comm=app prev_pid=7\n\t4f0 f (/bin/a)\n\n")
     assert (report.events, report.costs()) == (["sched:sched_switch"], {"f": (1, 1)})

@@ -137,6 +137,27 @@ static bool is_address(const char *word) {
     return scan_digits(&end, 16, &address) && ends_word(*end) && (is_digit(*word) || end - word == ADDRESS_DIGITS);
 }
 
+static const char *const later_fields[] = {" ABI:", " ilen: ", " insn: "};
+
+bool perf_is_end_of_sample(const char *line) {
+    for (size_t i = 0; i < LENGTH_OF(later_fields); i++)
+        if (starts_with(line, later_fields[i]))
+            return true;
+    return false;
+}
+
+/* In a sample with no stack, the later fields follow the frame. */
+static const char *find_end_of_frame(const char *text) {
+    const char *end = strchr(text, '\0');
+    if (end == text || end[-1] == ')')
+        return end;
+    for (size_t i = 0; i < LENGTH_OF(later_fields); i++)
+        end = (const char *)memmem(text, end - text, later_fields[i], strlen(later_fields[i])) ?: end;
+    while (end > text && is_blank(end[-1]))
+        end--;
+    return end;
+}
+
 bool perf_parse_frame(const char *line, struct perf_frame *frame) {
     *frame = (struct perf_frame){.object = {"", 0}};
     const char *text = skip_blanks(line);
@@ -145,11 +166,11 @@ bool perf_parse_frame(const char *line, struct perf_frame *frame) {
     /* In a heading, the data's address or a period with no event may come before the code's. */
     while (is_address(text) && scan_digits(&text, 16, &frame->address))
         text = skip_blanks(text);
-    const char *end = strchr(text, '\0');
+    const char *end = find_end_of_frame(text);
     const char *object = find_object(text, end);
     if (object) {
-        frame->inlined = strcmp(object, "(inlined)") == 0;
-        if (!frame->inlined && strcmp(object, "([unknown])") != 0)
+        frame->inlined = starts_with(object, "(inlined)");
+        if (!frame->inlined && !starts_with(object, "([unknown])"))
             frame->object = (struct span){object + 1, end - object - 2};
         for (end = object; end > text && is_blank(end[-1]);)
             end--;

@@ -33,3 +33,6 @@ struct perf_frame {
 
 bool perf_parse_heading(const char *line, struct perf_heading *heading);
 bool perf_parse_frame(const char *line, struct perf_frame *frame);
+
+/* Whether it has the fields that follow a stack: registers, or the instruction's bytes. */
+bool perf_is_end_of_sample(const char *line);
