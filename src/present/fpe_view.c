@@ -74,6 +74,16 @@ static struct text_row line_text_row(const struct report *report, const struct e
     };
 }
 
+/* In any one kind, so that a flood of underflows does not hide the only NaN. */
+static bool reaches_threshold(const struct report *report, const struct exceptions *exceptions,
+                              const struct exception_line *line) {
+    bool reaches = report->threshold <= 0;
+    for (int kind = 0; kind < FPE_KINDS; kind++)
+        reaches |= line->counts[kind] &&
+                   100 * (double)line->counts[kind] >= report->threshold * (double)exceptions->totals[kind];
+    return reaches;
+}
+
 static void print_lines(const struct report *report, const struct exceptions *exceptions,
                         const struct terminal *terminal) {
     static const struct text_column columns[] = {
@@ -87,15 +97,20 @@ static void print_lines(const struct report *report, const struct exceptions *ex
         {.title = "Function", .left_aligned = true, .flexible = true},
     };
     CLEANUP_TEXT_TABLE struct text_table table = {.columns = columns, .column_count = LENGTH_OF(columns)};
-    size_t rows = 0;
-    array_for_each (line, &exceptions->lines)
-        if (report_shows(report, line->function) && rows++ < report->limit)
+    struct row_count count = {0};
+    array_for_each (line, &exceptions->lines) {
+        if (!report_shows(report, line->function))
+            continue;
+        if (!reaches_threshold(report, exceptions, line))
+            count.below_threshold++;
+        else if (count.above_threshold++ < report->limit)
             text_table_add(&table, line_text_row(report, exceptions, line));
+    }
     text_table_print(&table, terminal);
     if (memchr(exceptions->is_lower_bound, true, sizeof exceptions->is_lower_bound))
         fputs("\n+ marks a lower bound. While a kind goes uncounted, as after a cap, it does so on every line.\n",
               terminal->stream);
-    print_footer(report, (struct row_count){.above_threshold = rows}, "line", terminal);
+    print_footer(report, count, "line", terminal);
 }
 
 static void print_first_nan(const struct profile *profile, const struct sample *sample,

@@ -194,6 +194,15 @@ def test_a_pending_sigfpe_keeps_waiting(record):
     assert "while a blocked SIGFPE is pending" in record("pending").warnings
 
 
+def test_the_threshold_is_a_share_of_any_one_kind(record):
+    recording = record("late_nan")
+    assert "truncate_to_int" in recording.text("--view", "fpe")
+    text = recording.text("--view", "fpe", "--threshold", 50)
+    assert "truncate_to_int" not in text
+    assert "below 50%" in text
+    assert re.search(r" 1 .*fpe.c:\d+ +divide\n", text)
+
+
 def test_a_storm_is_capped_and_other_kinds_stay_exact(record):
     recording = record("storm")
     storm, other = recording.view("fpe")["rows"]
