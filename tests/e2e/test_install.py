@@ -30,6 +30,8 @@ def check_installation(prefix, program):
     assert Profile(Path("run.tacho")).calls("spin") == 2
     assert "tacho" in run(prefix / "libexec/tacho/drop-ins/gprof", "--version").stdout
     assert set(os.listdir(prefix / "bin")) <= {"tacho", "tacho-merge-mpi"}
+    for name in os.listdir(prefix / "bin"):
+        assert "SYNOPSIS" in run("man", "-M", prefix / "share/man", name).stdout
     assert "--sampler" in run("man", "-M", prefix / "share/man", "tacho-record").stdout
 
     licences = prefix / "share/doc/tacho/licences"

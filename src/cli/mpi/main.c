@@ -135,7 +135,8 @@ static int run(int argc, char **argv, int rank, int size) {
         return merge(argv + optind, argc - optind, output, rank, size) ? EXIT_SUCCESS : EXIT_BAD_INPUT;
     if (rank == 0)
         fputs("Usage: mpirun -n K tacho-merge-mpi -o OUT FILE...\n\n"
-              "Sum profiles, or folders of them, as 'tacho merge' does, with K processes.\n",
+              "Sum profiles, or folders of them, as 'tacho merge' does, with K processes.\n\n"
+              "Example: mpirun -n 16 tacho-merge-mpi -o all.tacho profiles\n",
               key == 'h' ? stdout : stderr);
     return key == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
 }
