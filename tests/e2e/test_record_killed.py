@@ -26,6 +26,7 @@ def record_until(recorder, fatal_call, *arguments):
     command = "env", f"FATAL_CALL={fatal_call}", "ASAN_OPTIONS=verify_asan_link_order=0", *recorder.prefix, *loader
     command += recorder.stage.tacho, "record", "-q", "--sampler", "ptrace", "-o", recorder.path, *arguments
     process = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    assert "Sanitizer" not in process.stderr, process.stderr
     assert process.returncode in (0, -signal.SIGKILL), process.stderr
     return process.returncode == 0, process.stdout
 
@@ -49,12 +50,18 @@ def test_a_launched_program(recorder, program):
 @pytest.mark.parametrize("call", ["read", "poll"])
 def test_a_waiting_program(recorder, program, call):
     recorder.need_attach()
-    for fatal_call in itertools.count(1):
+    fatal_call, seconds = 1, 0.01
+    while True:
         with started(*recorder.user, program, call) as job:
             assert job.stdout.readline() == "waiting\n"
             wait_until_asleep(job.pid)
-            has_survived, _ = record_until(recorder, fatal_call, "-p", str(job.pid), "--duration", "0.01")
+            has_survived, _ = record_until(recorder, fatal_call, "-p", str(job.pid), "--duration", str(seconds))
             assert job.communicate(timeout=TIMEOUT_SECONDS)[0] == "intact\n", f"killed at call {fatal_call}"
-        if has_survived:
+        if not has_survived:
+            fatal_call += 1
+        elif fatal_call > 15:
             break
-    assert fatal_call > 15
+        else:
+            # On a busy machine the duration can end before the timer is set.
+            seconds *= 4
+            assert seconds < 20, "tacho injects nothing"

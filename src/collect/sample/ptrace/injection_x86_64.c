@@ -45,15 +45,20 @@ bool injection_begin(struct injection *injection, pid_t tid, struct injection_si
     abort_restartable_sequence(tid, &injection->saved);
     injection->is_32_bit = is_in_32_bit_code(&injection->saved);
     injection->scratch = (injection->saved.rsp - RED_ZONE - sizeof injection->saved_scratch) & -(uint64_t)16;
-    /* The stack may not have grown that far. The program's own bytes serve as well, since they are put back. */
+    /* The stack may not have grown that far. The program's own bytes serve as well, if tacho lives to put them back. */
     if (!tracee_peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch))) {
         injection->scratch = injection->saved.rsp;
         if (!tracee_peek(tid, injection->scratch, injection->saved_scratch, LENGTH_OF(injection->saved_scratch)))
             return false;
     }
-    injection->instruction = site_write_way_back(site, tid, &injection->saved, injection->saved_mask)
-                                 ?: site_find_bare_call(site, tid, injection->is_32_bit);
-    return injection->instruction;
+    uint64_t call = site_write_way_back(site, tid, &injection->saved, injection->saved_mask);
+    injection->instruction = call ?: site_find_bare_call(site, tid, injection->is_32_bit);
+    /* The thread stands on the way back before anything about it changes. */
+    struct user_regs_struct parked = injection->saved;
+    parked.rip = call + SYSCALL_SIZE;
+    parked.orig_rax = UINT64_MAX;
+    return injection->instruction && (!call || ptrace(PTRACE_SETREGS, tid, NULL, &parked) == 0) &&
+           ptrace(PTRACE_SETSIGMASK, tid, sizeof(uint64_t), &(uint64_t){UINT64_MAX}) == 0;
 }
 
 /* The registers come last, since until then the way back puts the rest right. The kernel restarts an interrupted call
@@ -111,9 +116,8 @@ static long inject(struct injection *injection, struct call_number number, uint6
     else
         r.rdi = a, r.rsi = b, r.rdx = c, r.r10 = d;
     pid_t tid = injection->tid;
-    bool has_entered = !injection->has_failed && ptrace(PTRACE_SETREGS, tid, NULL, &r) == 0 &&
-                       ptrace(PTRACE_SETSIGMASK, tid, sizeof(uint64_t), &(uint64_t){UINT64_MAX}) == 0 &&
-                       run_to_syscall_stop(injection);
+    bool has_entered =
+        !injection->has_failed && ptrace(PTRACE_SETREGS, tid, NULL, &r) == 0 && run_to_syscall_stop(injection);
     injection->has_failed =
         !has_entered || !run_to_syscall_stop(injection) || ptrace(PTRACE_GETREGS, tid, NULL, &r) != 0;
     return injection->has_failed ? -ESRCH : (int32_t)r.rax;
