@@ -72,7 +72,8 @@ static long start_engine(const struct executable *executable, const char *path, 
     thread->exec_scratch = (void *)new_arguments;
     const char **new_environment = put_arguments(new_arguments, executable, path, arguments, argument_count);
 
-    int heritage = heritage_write(thread);
+    int heritage;
+    long result = heritage_write(thread, &heritage);
     char variable[PATH_MAX + 96];
     format_text(variable, sizeof variable, ENGINE_VARIABLE "%d,%d,%d,%s", descriptors[EXEC_CHANNEL], executable->file,
                 heritage, path);
@@ -82,9 +83,11 @@ static long start_engine(const struct executable *executable, const char *path, 
 
     LINUX(SYS_fcntl, descriptors[EXEC_CHANNEL], F_SETFD, 0);
     LINUX(SYS_fcntl, executable->file, F_SETFD, 0);
-    long result = call_exec((uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "", (uintptr_t)new_arguments,
-                                          (uintptr_t)new_environment, AT_EMPTY_PATH, ENGINE_CALL_MARK},
-                            heritage < 0 ? HAND_OVER_ALL : HAND_OVER_SOFT);
+    result =
+        result
+            ?: call_exec((uint64_t[6]){(uint64_t)descriptors[EXEC_ENGINE], (uintptr_t) "", (uintptr_t)new_arguments,
+                                       (uintptr_t)new_environment, AT_EMPTY_PATH, ENGINE_CALL_MARK},
+                         HAND_OVER_SOFT);
     LINUX(SYS_close, heritage);
     memory_release(thread->exec_scratch, thread->exec_scratch_size);
     thread->exec_scratch = NULL;

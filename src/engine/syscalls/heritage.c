@@ -15,20 +15,23 @@ struct header {
     struct memory_limit memory_limits[MEMORY_LIMIT_COUNT];
 };
 
-int heritage_write(struct thread *thread) {
+long heritage_write(struct thread *thread, int *file) {
     const struct filters *filters = seccomp_filters(thread);
+    *file = -1;
     if (!filters && !run_settings.is_repeatable && !memory_limits_are_set())
-        return -1;
+        return 0;
     struct header header = {thread->heritage.random_state, .filters_size = filters ? filters->size : 0};
     memcpy(header.memory_limits, thread->process->memory_limits, sizeof header.memory_limits);
     int ends[2];
-    if (LINUX(SYS_pipe2, ends, O_NONBLOCK))
-        return -1;
+    long error = LINUX(SYS_pipe2, ends, O_NONBLOCK);
+    if (error)
+        return error;
     LINUX(SYS_fcntl, ends[1], F_SETPIPE_SZ, PAGE_BYTES + header.filters_size);
     LINUX(SYS_write, ends[1], &header, sizeof header);
-    LINUX(SYS_write, ends[1], filters, header.filters_size);
+    bool is_whole = LINUX(SYS_write, ends[1], filters, header.filters_size) == (long)header.filters_size;
     LINUX(SYS_close, ends[1]);
-    return ends[0];
+    *file = ends[0];
+    return is_whole ? 0 : -ENOMEM;
 }
 
 void heritage_read(struct thread *thread, int file) {

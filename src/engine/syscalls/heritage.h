@@ -3,8 +3,9 @@
 
 #include "engine/thread.h"
 
-/* Returns a descriptor that survives exec, or -1 if there is nothing to hand on. */
-int heritage_write(struct thread *thread);
+/* Gives a descriptor that survives exec, or -1 if there is nothing to hand on. Returns 0 or -errno; the caller closes
+ * the descriptor either way. */
+long heritage_write(struct thread *thread, int *file);
 
 /* Closes the file. */
 void heritage_read(struct thread *thread, int file);
