@@ -102,6 +102,10 @@ def test_perf_script_with_fields_after_the_code(fields, layout):
     assert [(row["name"], row["object"]) for row in report.rows] == [("add", "/bin/a")]
 
 
+def test_perf_script_with_bytes_and_no_symbols():
+    assert read("app 7 1.5: 30 cycles:  4f0 insn: 48 89 e5\n").costs() == {"[unknown]": (30, 30)}
+
+
 def test_perf_script_of_a_tracepoint():
     report = read("app 7 [000] 1.5: sched:sched_switch: prev_comm=app prev_pid=7\n\t4f0 f (/bin/a)\n\n")
     assert (report.events, report.costs()) == (["sched:sched_switch"], {"f": (1, 1)})

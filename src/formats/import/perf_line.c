@@ -146,16 +146,16 @@ bool perf_is_end_of_sample(const char *line) {
     return false;
 }
 
-/* In a sample with no stack, the later fields follow the frame. */
+/* In a sample with no stack, the later fields follow the frame. The text follows a blank, and may start with them. */
 static const char *find_end_of_frame(const char *text) {
     const char *end = strchr(text, '\0');
     if (end == text || end[-1] == ')')
         return end;
     for (size_t i = 0; i < LENGTH_OF(later_fields); i++)
-        end = (const char *)memmem(text, end - text, later_fields[i], strlen(later_fields[i])) ?: end;
+        end = (const char *)memmem(text - 1, end - text + 1, later_fields[i], strlen(later_fields[i])) ?: end;
     while (end > text && is_blank(end[-1]))
         end--;
-    return end;
+    return end < text ? text : end;
 }
 
 bool perf_parse_frame(const char *line, struct perf_frame *frame) {

@@ -156,10 +156,12 @@ static struct error *take_source_line(struct perf_script *script, const char *te
 static struct error *take_line(void *reader, char *line) {
     struct perf_script *script = reader;
     const char *text = skip_blanks(line);
-    if (!*text || (script->in_sample && perf_is_end_of_sample(line)))
+    if (!*text)
         return NULL;
     if (script->import->source.line_is_unended && strchr(text, '\0')[-1] != ')')
         import_doubt_end(script->import, "the line has no line end");
+    if (script->in_sample && perf_is_end_of_sample(line))
+        return NULL;
     struct perf_heading heading;
     struct perf_frame frame;
     if ((*line != '\t' || !script->in_sample) && *line != '#' && perf_parse_heading(line, &heading))
