@@ -54,10 +54,17 @@ def test_switching_by_inline_assembly(program):
     assert profile.warnings == []
 
 
-def test_goroutines(tmp_path):
-    environment = {**os.environ, "GOCACHE": str(tmp_path / "go")}
-    run("go", "build", "-o", "goroutines", SOURCES / "goroutines.go", env=environment)
-    profile = count(tmp_path / "goroutines")
+@pytest.fixture(scope="module")
+def go_programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("go")
+    environment = {**os.environ, "GOCACHE": str(folder / "cache")}
+    for name in "goroutines", "reused_stacks":
+        run("go", "build", "-o", folder / name, SOURCES / f"{name}.go", env=environment)
+    return folder
+
+
+def test_goroutines(go_programs):
+    profile = count(go_programs / "goroutines")
     assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 48)
     assert profile.calls("main.descend") == 8 * (15_000 + 5)
     work = profile.self_cost("main.spin")
@@ -67,3 +74,11 @@ def test_goroutines(tmp_path):
     assert profile.inclusive("main.main") < profile.inclusive("runtime.main")
     # runtime.GC spins for as long as the scheduler makes it wait.
     assert 0 < profile.inclusive("main.main") - profile.inclusive("runtime.GC") < 0.01 * work
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_a_goroutine_in_the_place_of_a_stack_that_moved_away(go_programs, attempt):
+    profile = count(go_programs / "reused_stacks")
+    assert profile.callers("main.descend") == {"main.worker", "main.descend"}
+    assert profile.edge("main.worker", "main.descend") == (2 * 180, profile.inclusive("main.descend"))
+    assert profile.warnings == []

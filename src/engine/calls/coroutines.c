@@ -12,6 +12,9 @@ enum { TAKEN = 0 };
 /* The functions in which a stack has been resumed. */
 static struct map resuming_functions;
 
+/* Then the frames known at an address may be those of a stack that has moved away, and whose place another has taken. */
+static bool stacks_have_moved;
+
 static uintptr_t stack_pointer_of(const struct thread *thread) {
     return thread->context.registers[RSP];
 }
@@ -36,6 +39,20 @@ static const struct frame *find_returning_call(const struct frame *frames, size_
     return NULL;
 }
 
+static bool returns_to(const struct frame *frame, struct code_id after) {
+    struct code_id site = edge_of(frame)->site;
+    return after.object == site.object && after.address - site.address - 1 < LONGEST_INSTRUCTION;
+}
+
+static bool is_copied(const struct frame *frame, const struct frame *root, uintptr_t distance) {
+    for (uintptr_t address; frame < root; frame++)
+        if (edge_of(frame)->has_return_address &&
+            (guarded_copy(&address, (const void *)(frame->stack_pointer + distance), sizeof address) ||
+             !returns_to(frame, place_at(address).id)))
+            return false;
+    return true;
+}
+
 static void park(struct thread *thread) {
     if (depth_of(thread) > 1 && thread->stack_origin != TAKEN)
         parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
@@ -47,11 +64,13 @@ static bool resume(struct thread *thread, const struct place *target, const stru
     const struct frame *call = find_returning_call(frames, depth, stack_pointer_of(thread));
     depth = call ? (size_t)(frames + depth - (call + 1)) : 0;
     if (!call || origin == thread->stack_origin || edge_of(call + 1)->function != target->function ||
-        !shadow_stack_has_room(thread, depth))
+        !shadow_stack_has_room(thread, depth) || (stacks_have_moved && !is_copied(call + 1, call + depth, 0)))
         return false;
+    /* Otherwise it may be no resumption: every goroutine ends by a return to just before such a call. */
+    if (returns_to(call, target->id))
+        map_set(&resuming_functions, target->function, true);
     park(thread);
     shadow_stack_load(thread, call + 1, depth, origin);
-    map_set(&resuming_functions, target->function, true);
     return true;
 }
 
@@ -89,22 +108,8 @@ static bool resume_from_other_thread(struct thread *thread, const struct place *
     return false;
 }
 
-static bool returns_to(const struct frame *frame, struct code_id after) {
-    struct code_id site = edge_of(frame)->site;
-    return after.object == site.object && after.address - site.address - 1 < LONGEST_INSTRUCTION;
-}
-
 static uintptr_t distance_moved(const struct thread *thread, const struct frame *call) {
     return stack_pointer_of(thread) - 8 - call->stack_pointer;
-}
-
-static bool is_copied(const struct frame *frame, const struct frame *root, uintptr_t distance) {
-    for (uintptr_t address; frame < root; frame++)
-        if (edge_of(frame)->has_return_address &&
-            (guarded_copy(&address, (const void *)(frame->stack_pointer + distance), sizeof address) ||
-             !returns_to(frame, place_at(address).id)))
-            return false;
-    return true;
 }
 
 /* The call that returns to the target, if the thread's stack is a copy of what lies below that call; or NULL. */
@@ -121,6 +126,7 @@ static void move_frames(struct thread *thread, uintptr_t distance) {
     for (struct frame *frame = thread->context.shadow_top; frame + 1 < thread->shadow_base; frame++)
         frame->stack_pointer += distance;
     thread->stack_origin += distance;
+    stacks_have_moved = true;
 }
 
 /* Go copies a stack that has become too small, and goes on in the copy. */
