@@ -8,8 +8,9 @@ from commands import run
 NAMES = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"]
 QUADS = [f"r{name}" for name in NAMES] + [f"r{number}" for number in range(8, 16)]
 LONGS = [f"e{name}" for name in NAMES] + [f"r{number}d" for number in range(8, 16)]
-STATE = ["flags", "fs", *QUADS, *(f"ymm{number}" for number in range(16))]
-SIZES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10, "OWORD": 16, "XMMWORD": 16, "YMMWORD": 32}
+STATE = ["flags", "fs", *QUADS, *(f"zmm{number}" for number in range(32)), *(f"k{number}" for number in range(8))]
+SIZES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10, "OWORD": 16}
+SIZES |= {"XMMWORD": 16, "YMMWORD": 32, "ZMMWORD": 64}
 PREFIXES = {"lock", "rep", "repz", "repnz", "data16", "cs", "addr32"}
 NO_ACCESS = re.compile("lea$|nop|prefetch|clflush")
 READS_FIRST_OPERAND = {"cmp", "test", "push", "call", "jmp", "fld", "cmps", "xlat"}
@@ -26,14 +27,14 @@ def flag(state, bit):
 
 
 def lane(vector, index, size):
-    return int.from_bytes(vector.to_bytes(32, "little")[index * size :][:size], "little", signed=True)
+    return int.from_bytes(vector.to_bytes(64, "little")[index * size :][:size], "little", signed=True)
 
 
 class Memory:
     """An operand such as `DWORD PTR fs:[rax+rbx*4-0x8]`."""
 
     def __init__(self, text, following):
-        size, segment, address = re.fullmatch(r"(?:(\w+) PTR )?(?:(\ws):)?\[?(.*?)]?", text).groups()
+        size, segment, address = re.fullmatch(r"(?:(\w+) (?:PTR|BCST) )?(?:(\ws):)?\[?(.*?)]?", text).groups()
         self.size, self.in_fs = SIZES.get(size), segment == "fs"
         self.constant, self.scaled, self.vector, self.bits = 0, [], None, 64
         for term in re.findall(r"-?[\w*]+", address):
@@ -58,7 +59,8 @@ class Instruction:
         words = re.sub("[#<].*", "", text).split()
         prefixes = {word for word in words if word in PREFIXES}
         self.name, *rest = (word for word in words if word not in PREFIXES)
-        self.operands = " ".join(rest).split(",")
+        self.operands = re.sub("{.*?}", "", " ".join(rest)).split(",")
+        self.mask = next(iter(re.findall("{(k.)}", text)), None)
         self.repeat = next((prefix for prefix in prefixes if prefix.startswith("rep")), None)
         self.memory = {
             position: Memory(operand, address + length)
@@ -72,7 +74,9 @@ class Instruction:
     def accesses(self, state):
         """The reads and the writes, each as address and size. A plain read-modify-write is only a write."""
         if "gather" in self.name:
-            return self.gathered(state), []
+            return self.active_lanes(state, 1), []
+        if "scatter" in self.name:
+            return [], self.active_lanes(state, 0)
         reads, writes, top = [], [], state["rsp"]
         slot = 2 if self.name in ("pushw", "popw") or self.operands[0].startswith("WORD") else 8
         if self.name in ("pop", "popw", "popf", "ret", "leave"):
@@ -90,15 +94,20 @@ class Instruction:
             writes.append((top - slot, slot))
         return reads, writes
 
-    def gathered(self, state):
-        memory = self.memory[1]
-        (indexes, scale), index_size = memory.vector, 4 if self.name.split("gather")[1][0] == "d" else 8
-        width = {"x": 16, "y": 32}
-        lanes = min(width[indexes[0]] // index_size, width[self.operands[0][0]] // memory.size)
+    def active_lanes(self, state, position):
+        memory, data = self.memory[position], self.operands[1 - position]
+        (indexes, scale), index_size = memory.vector, 4 if self.name.split("er")[1][0] == "d" else 8
+        width = {"x": 16, "y": 32, "z": 64}
+
+        def is_active(index):
+            if self.mask:
+                return state[self.mask] >> index & 1
+            return lane(state["z" + self.operands[2][1:]], index, memory.size) < 0
+
         return [
-            (memory.address(state) + scale * lane(state["y" + indexes[1:]], index, index_size), memory.size)
-            for index in range(lanes)
-            if lane(state["y" + self.operands[2][1:]], index, memory.size) < 0
+            (memory.address(state) + scale * lane(state["z" + indexes[1:]], index, index_size), memory.size)
+            for index in range(min(width[indexes[0]] // index_size, width[data[0]] // memory.size))
+            if is_active(index)
         ]
 
     def is_retried(self):

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from random_program import BORROWED, REGISTERS, SUFFIXES, Generator
 
-HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
+FEATURES = set(Path("/proc/cpuinfo").read_text().split())
+HAS_AVX2 = "avx2" in FEATURES
+HAS_AVX512 = {"avx512vl", "avx512bw", "avx512dq"} <= FEATURES
 FS_OFFSET = 0x1234
 PROLOGUE = f"""\
         lea arguments(%rip), %rsp
@@ -100,7 +102,31 @@ class AccessGenerator(Generator):
                 f"vpaddd {operand}, %ymm{vector}, %ymm{vector}",
                 f"vpbroadcastw {operand}, %ymm{vector}",
             ]
+        if HAS_AVX512 and rng.random() < 0.2:
+            return self.use_avx512(operand, value)
         return rng.choice(rng.choice([plain, special]))
+
+    def use_avx512(self, operand, value):
+        """Each size of operand scales a short displacement in its own way."""
+        rng, number = self.rng, self.rng.randrange(32)
+        vector, mask = f"%{rng.choice('xyzz')}mm{number}", f"%k{rng.randrange(1, 8)}"
+        return rng.choice(
+            [
+                f"vmovdqu64 {operand}, {vector}; vmovq %xmm{number}, {value[0]}",
+                f"vmovdqu8 {vector}, {operand}{{{mask}}}",
+                f"vmovups {operand}, {vector}{{{mask}}}{{z}}",
+                f"vpternlogd $0x96, {operand}{{1to16}}, %zmm{number}, %zmm{number}",
+                f"vpcmpub $1, {operand}, {vector}, {mask}; kmovq {mask}, {value[0]}",
+                f"vpmovzxbd {operand}, %zmm{number}",
+                f"vpmovqw %zmm{number}, {operand}",
+                f"vpcompressd {vector}, {operand}{{{mask}}}",
+                f"vpexpandq {operand}, {vector}{{{mask}}}",
+                f"vpinsrq $1, {operand}, %xmm{number}, %xmm{number}",
+                f"vpbroadcastq {value[0]}, {vector}; vextracti32x4 $1, %zmm{number}, {operand}",
+                f"kmovw {operand}, {mask}; kortestw {mask}, {mask}",
+                f"kmovd {value[1]}, {mask}; kmovd {mask}, {operand}",
+            ]
+        )
 
     def single(self):
         preparation, operand = self.operand()
@@ -187,6 +213,20 @@ class AccessGenerator(Generator):
             f"{operation} %{data}{b}, 8({base},%{index}{a},{rng.choice('1248')}), %{data}{c}; vmovq %xmm{c}, {base}"
         )
 
+    def gather_or_scatter_by_mask(self):
+        rng, table, base = self.rng, self.label(), self.register()[0]
+        kind, narrow, wide = rng.choice(["dd", "dq", "qd", "qq"]), *rng.choice(["xx", "xy", "yz", "yz"])
+        a, b = rng.sample(range(32), 2)
+        index, data = f"%{narrow if kind == 'dq' else wide}mm{a}", f"%{narrow if kind == 'qd' else wide}mm{b}"
+        indexes = ", ".join(str(rng.randrange(-100, 400)) for _ in range(16))
+        memory, mask = f"{rng.choice([0, 8, -24, 3])}({base},{index},{rng.choice('1248')})", f"%k{rng.randrange(1, 8)}"
+        operation = rng.choice([f"vpgather{kind} {memory}, {data}", f"vpscatter{kind} {data}, {memory}"])
+        return (
+            f".data; {table}: {'.long' if kind[0] == 'd' else '.quad'} {indexes}; .text\n"
+            f"vmovdqu64 {table}(%rip), %zmm{a}; kmovw arena+{self.place()}, {mask}\n"
+            f"lea arena+{self.place()}(%rip), {base}; {operation}{{{mask}}}; vmovq %xmm{b}, {base}"
+        )
+
     def oddity(self):
         rng, label, slot = self.rng, self.label(), f"arena+{self.place()}"
         return rng.choice(
@@ -220,7 +260,7 @@ class AccessGenerator(Generator):
         if self.rng.random() < 0.55:
             return super().statement(depth)
         kinds = [self.single] * 5 + [self.neighbours, self.stack_run, self.oddity] * 2 + [self.atomic, self.sweep]
-        return self.rng.choice(kinds + [self.gather] * HAS_AVX2)()
+        return self.rng.choice(kinds + [self.gather] * HAS_AVX2 + [self.gather_or_scatter_by_mask] * HAS_AVX512)()
 
 
 if __name__ == "__main__":

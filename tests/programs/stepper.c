@@ -1,7 +1,9 @@
 /* An oracle that shares nothing with tacho: it single-steps a single-threaded program from its entry point to its
  * exit, and writes a line for each step: address, stack pointer before it, executions, and call, ret or other. Then
- * come the flags, fs's base and the 16 registers before the step, and for a gather the 16 ymm registers.
+ * come the flags, fs's base and the 16 registers before the step, and for a gather or scatter the 32 zmm and 8 mask
+ * registers, as zeros where the processor lacks them.
  * Usage: stepper TRACE PROGRAM [ARGUMENT...]; the status is the program's. */
+#include <cpuid.h>
 #include <elf.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -13,7 +15,7 @@
 
 #include "scenario.h"
 
-enum { ZERO_FLAG = 0x40, REPNE = 0xf2, REPE = 0xf3, INT3 = 0xcc, VEX3 = 0xc4 };
+enum { ZERO_FLAG = 0x40, REPNE = 0xf2, REPE = 0xf3, INT3 = 0xcc, VEX3 = 0xc4, EVEX = 0x62 };
 
 struct instruction {
     unsigned char repeat; /* REPE, REPNE or 0 */
@@ -30,13 +32,19 @@ static bool is_prefix(unsigned char byte) {
     return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof legacy);
 }
 
+static bool gathers_or_scatters(unsigned long bytes) {
+    bool is_evex = (bytes & 0xff) == EVEX;
+    unsigned map = bytes >> 8 & (is_evex ? 7 : 0x1f), opcode = bytes >> (is_evex ? 32 : 24) & 0xfc;
+    return (is_evex || (bytes & 0xff) == VEX3) && map == 2 && (opcode == 0x90 || opcode == 0xa0);
+}
+
 static struct instruction instruction_at(unsigned long address) {
     struct instruction instruction = {0};
     for (;; address++) {
         unsigned long word = ptrace(PTRACE_PEEKTEXT, child, address, NULL);
         instruction.opcode = word & 0xff;
         instruction.modrm = word >> 8 & 0xff;
-        instruction.gathers = instruction.opcode == VEX3 && (word >> 8 & 0x1f) == 2 && (word >> 24 & 0xfc) == 0x90;
+        instruction.gathers = gathers_or_scatters(word);
         if (!is_prefix(instruction.opcode))
             return instruction;
         if (instruction.opcode == REPE || instruction.opcode == REPNE)
@@ -70,7 +78,7 @@ static void write_registers(FILE *trace, const struct user_regs_struct *r) {
 }
 
 struct vectors {
-    unsigned char xsave[832];
+    unsigned char xsave[4096];
 };
 
 static void read_vectors(struct vectors *vectors) {
@@ -78,12 +86,27 @@ static void read_vectors(struct vectors *vectors) {
     CHECK(ptrace(PTRACE_GETREGSET, child, NT_X86_XSTATE, &area) == 0);
 }
 
+enum component { XMM = 1, YMM_HIGH, MASKS = 5, ZMM_HIGH, ZMM_16_TO_31 };
+
+static void write_piece(FILE *trace, const struct vectors *vectors, enum component component, int number, int size) {
+    static unsigned offsets[ZMM_16_TO_31 + 1] = {[XMM] = 160};
+    unsigned unused;
+    if (!offsets[component])
+        __cpuid_count(0xd, component, unused, offsets[component], unused, unused);
+    for (int byte = size - 1; byte >= 0; byte--)
+        fprintf(trace, "%02x", offsets[component] ? vectors->xsave[offsets[component] + number * size + byte] : 0);
+}
+
 static void write_vectors(FILE *trace, const struct vectors *vectors) {
-    enum { LOW_HALVES = 160, HIGH_HALVES = 576 };
     for (int number = 0; number < 16; number++) {
         fputc(' ', trace);
-        for (int byte = 31; byte >= 0; byte--)
-            fprintf(trace, "%02x", vectors->xsave[(byte < 16 ? LOW_HALVES : HIGH_HALVES) + 16 * number + byte % 16]);
+        write_piece(trace, vectors, ZMM_HIGH, number, 32);
+        write_piece(trace, vectors, YMM_HIGH, number, 16);
+        write_piece(trace, vectors, XMM, number, 16);
+    }
+    for (int number = 0; number < 16 + 8; number++) {
+        fputc(' ', trace);
+        write_piece(trace, vectors, number < 16 ? ZMM_16_TO_31 : MASKS, number % 16, number < 16 ? 64 : 8);
     }
 }
 
