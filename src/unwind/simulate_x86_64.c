@@ -203,7 +203,20 @@ struct exploration {
     size_t open_count;
 };
 
-/* True if the path comes to a return. Branches are left for later. */
+/* Goes one way, and leaves the other for later. A forward branch often leads to a call that does not return. But in
+ * long, unrolled assembly, such as a BLAS kernel, it skips a loop. */
+static void branch(struct exploration *exploration, struct path *path, int64_t distance) {
+    enum { LONG_FUNCTION = 200 };
+    bool is_taken = distance > 0 && exploration->visited.count > LONG_FUNCTION;
+    if (exploration->open_count < MAX_OPEN_PATHS) {
+        struct path *other = &exploration->open[exploration->open_count++];
+        *other = *path;
+        other->address += is_taken ? 0 : (uint64_t)distance;
+    }
+    path->address += is_taken ? (uint64_t)distance : 0;
+}
+
+/* True if the path comes to a return. */
 static bool follow(struct exploration *exploration, struct path *path) {
     const struct machine_code *code = exploration->code;
     struct instruction instruction;
@@ -225,11 +238,8 @@ static bool follow(struct exploration *exploration, struct path *path) {
             continue;
         }
         execute(path, &instruction, code->word_size);
-        if (instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR && exploration->open_count < MAX_OPEN_PATHS) {
-            struct path *taken = &exploration->open[exploration->open_count++];
-            *taken = *path;
-            taken->address += target->imm.value.u;
-        }
+        if (instruction.decoded.meta.category == ZYDIS_CATEGORY_COND_BR)
+            branch(exploration, path, target->imm.value.s);
         if ((mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_SYSCALL) &&
             has_run_off_the_end(code, path->address))
             return false;

@@ -12,7 +12,8 @@ enum { TAKEN = 0 };
 /* The functions in which a stack has been resumed. */
 static struct map resuming_functions;
 
-/* Then the frames known at an address may be those of a stack that has moved away, and whose place another has taken. */
+/* Then the frames known at an address may be those of a stack that has moved away, and whose place another has taken.
+ */
 static bool stacks_have_moved;
 
 static uintptr_t stack_pointer_of(const struct thread *thread) {
