@@ -130,6 +130,11 @@ class Recorder:
         if "user" not in self.perf_allows and yama.exists() and int(yama.read_text()):
             pytest.skip("perf is refused, and Yama forbids attaching by ptrace")
 
+    def preloading(self, source):
+        """tacho's command with a library preloaded: by the loader's option, so that the program does not inherit it."""
+        loader = "/lib64/ld-linux-x86-64.so.2", "--preload", self.stage.compile(source, "-shared", "-fPIC")
+        return "env", "ASAN_OPTIONS=verify_asan_link_order=0", *self.prefix, *loader, self.stage.tacho
+
     def tacho(self, *arguments, **options):
         return run(*self.command, *arguments, **options)
 

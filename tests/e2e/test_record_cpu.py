@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from commands import run
 from recorders import in_every_mode, in_modes, with_each_sampler
-from recordings import NANOSECONDS, about
+from recordings import NANOSECONDS, Recording, about
 
 
 @in_every_mode
@@ -17,6 +18,15 @@ def test_split(recorder):
     assert recording.total_cpu == about(recording.measured["light"] + recording.measured["heavy"])
     assert recording.wall("heavy") >= recording.cpu("heavy")
     assert recording.sampler == ("perf" if "user" in recorder.perf_allows else "ptrace")
+
+
+@in_modes("as-is")
+def test_a_slow_disk_loses_no_samples(recorder, stage):
+    recorder.need_perf()
+    command = *recorder.preloading("slow_disk.c"), "record", "-q", "-o", recorder.path
+    recording = Recording(recorder.path, run(*command, stage.threaded("busy.c"), "split"))
+    assert "the disk is slow" in recording.process.stderr
+    recording.check_stacks("heavy", "split", "main")
 
 
 @with_each_sampler

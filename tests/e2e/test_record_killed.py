@@ -20,11 +20,8 @@ def program(stage, request):
 
 def record_until(recorder, fatal_call, *arguments):
     """Gives whether tacho ended before that call, and what a launched program printed."""
-    killer = recorder.stage.compile("dying_tracer.c", "-shared", "-fPIC")
-    # By the loader's option, so that the program does not inherit it.
-    loader = "/lib64/ld-linux-x86-64.so.2", "--preload", killer
-    command = "env", f"FATAL_CALL={fatal_call}", "ASAN_OPTIONS=verify_asan_link_order=0", *recorder.prefix, *loader
-    command += recorder.stage.tacho, "record", "-q", "--sampler", "ptrace", "-o", recorder.path, *arguments
+    command = "env", f"FATAL_CALL={fatal_call}", *recorder.preloading("dying_tracer.c")
+    command += "record", "-q", "--sampler", "ptrace", "-o", recorder.path, *arguments
     process = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
     assert "Sanitizer" not in process.stderr, process.stderr
     assert process.returncode in (0, -signal.SIGKILL), process.stderr

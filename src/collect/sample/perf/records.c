@@ -1,5 +1,8 @@
 #include "collect/sample/perf/records.h"
 
+#include <string.h>
+
+#include "base/memory.h"
 #include "collect/sample/perf/registers_x86_64.h"
 
 struct task_record {
@@ -39,6 +42,31 @@ struct sample_record {
 void record_reader_deinit(struct record_reader *reader) {
     map_deinit(&reader->events_by_id);
     array_deinit(&reader->stack.frames);
+}
+
+/* NULL if the sample has no stack. Otherwise the size of the room, which is followed by the room and the size in use.
+ */
+static const uint64_t *find_stack(const struct record_reader *reader, const struct sample_record *record) {
+    event_id event = map_get(&reader->events_by_id, record->id);
+    if (event == MAP_MISSING)
+        return NULL;
+    bool has_period = event != EVENT_CPU && !reader->request->events.items[event - FIRST_PERF_EVENT]->period;
+    const uint64_t *frame_count = record->rest + has_period, *abi = frame_count + 1 + *frame_count;
+    return *abi == PERF_SAMPLE_REGS_ABI_NONE ? NULL : abi + 1 + DWARF_REGISTERS;
+}
+
+struct copied_record *copy_perf_record(const struct record_reader *reader, const struct perf_event_header *record,
+                                       int64_t time) {
+    const uint64_t *room = record->type == PERF_RECORD_SAMPLE ? find_stack(reader, (const void *)record) : NULL;
+    uint64_t used = room && *room ? room[1 + *room / sizeof *room] : 0;
+    size_t size = room ? (size_t)((const char *)(room + 1) - (const char *)record) + used : record->size;
+    struct copied_record *copy = must_malloc(offsetof(struct copied_record, header) + size);
+    *copy = (struct copied_record){.time = time};
+    char *bytes = memcpy((char *)copy + offsetof(struct copied_record, header), record, size);
+    copy->header.size = (uint16_t)size;
+    if (room)
+        memcpy(bytes + size - used - sizeof used, &used, sizeof used);
+    return copy;
 }
 
 /* A thread is unknown if the record of its birth was lost. */
@@ -82,9 +110,8 @@ static void read_sample(struct record_reader *reader, const struct sample_record
     struct thread_snapshot snapshot = {.tid = record->tid};
     read_perf_registers(&snapshot, at, is_in_kernel);
     at += DWARF_REGISTERS;
-    uint64_t room = *at++;
+    snapshot.stack_size = *at++;
     snapshot.stack = (const uint8_t *)at;
-    snapshot.stack_size = room ? at[room / sizeof *at] : 0;
     struct sample sample = {record->time - (event == EVENT_CPU ? cost : 0), 1,
                             .state = is_in_kernel ? STATE_KERNEL : STATE_USER};
     if (!snapshot.is_in_syscall || snapshot.stack_size || !reader->stack.frames.count) {
@@ -124,8 +151,10 @@ static void read_loss(struct tasks *tasks, const struct lost_record *record) {
             address_space_read_maps((*thread)->process->space, false);
 }
 
-void read_perf_record(struct record_reader *reader, const struct perf_event_header *record, int64_t time) {
+void read_perf_record(struct record_reader *reader, const struct copied_record *copy) {
     struct tasks *tasks = reader->tasks;
+    const struct perf_event_header *record = &copy->header;
+    int64_t time = copy->time;
     const struct task_record *task = (const void *)record;
     switch (record->type) {
     case PERF_RECORD_SAMPLE:

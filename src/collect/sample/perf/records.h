@@ -14,4 +14,14 @@ struct record_reader {
 };
 
 void record_reader_deinit(struct record_reader *reader);
-void read_perf_record(struct record_reader *reader, const struct perf_event_header *record, int64_t time);
+
+/* A record out of its ring. A sample lacks the unused part of the room for its stack. */
+struct copied_record {
+    struct copied_record *next;
+    int64_t time;
+    struct perf_event_header header; /* and the rest of the record after it */
+};
+
+struct copied_record *copy_perf_record(const struct record_reader *reader, const struct perf_event_header *record,
+                                       int64_t time);
+void read_perf_record(struct record_reader *reader, const struct copied_record *copy);

@@ -7,8 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "collect/procfs.h"
-#include "collect/sample/perf/records.h"
-#include "collect/sample/perf/ring.h"
+#include "collect/sample/perf/backlog.h"
 
 enum { ALL_RINGS = 48 << 20 };
 
@@ -18,31 +17,19 @@ struct perf_sampler {
     struct perf_settings settings;
     ARRAY(struct ring) rings;
     ARRAY(int) events;
+    struct backlog *backlog;
 };
 
-/* In order of time across the rings, since a sample needs the mappings that another processor reported. */
 static void attend(struct sampler *sampler) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    for (int64_t limit = monotonic_now();;) {
-        struct ring *oldest = NULL;
-        int64_t time = limit;
-        array_for_each (ring, &perf->rings) {
-            int64_t next = ring_next_time(ring);
-            if (next < time) {
-                time = next;
-                oldest = ring;
-            }
-        }
-        if (!oldest)
-            return;
-        const struct perf_event_header *record = ring_peek(oldest);
-        read_perf_record(&perf->reader, record, time);
-        ring_release(oldest, record);
-    }
+    int64_t limit = monotonic_now();
+    for (struct copied_record *record; perf->backlog && (record = backlog_take(perf->backlog, limit)); free(record))
+        read_perf_record(&perf->reader, record);
 }
 
 static void stop(struct sampler *sampler) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
+    backlog_destroy(TAKE(perf->backlog));
     array_for_each (event, &perf->events)
         close(*event);
     array_for_each (ring, &perf->rings) {
@@ -145,10 +132,12 @@ static struct error *attach(struct perf_sampler *perf, pid_t pid) {
 static struct error *start(struct perf_sampler *perf, const struct child *child) {
     TRY(create_rings(perf));
     perf->reader.tasks->sees_kernel = perf->settings.includes_kernel;
+    perf->backlog = backlog_create(perf->rings.items, perf->rings.count, &perf->reader);
     if (child)
-        return open_events(perf, child->pid);
+        TRY(open_events(perf, child->pid));
     array_for_each (pid, &perf->reader.request->pids)
         TRY(attach(perf, *pid));
+    backlog_start_emptying(perf->backlog, perf->sampler.longest_pause);
     return NULL;
 }
 
