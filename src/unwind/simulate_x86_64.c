@@ -198,16 +198,15 @@ static bool is_jump_through_got(const struct machine_code *code, const ZydisDeco
 
 struct exploration {
     const struct machine_code *code;
+    bool skips_forward;
     struct map visited;
     struct path open[MAX_OPEN_PATHS];
     size_t open_count;
 };
 
-/* Goes one way, and leaves the other for later. A forward branch often leads to a call that does not return. But in
- * long, unrolled assembly, such as a BLAS kernel, it skips a loop. */
+/* Goes one way, and leaves the other for later. */
 static void branch(struct exploration *exploration, struct path *path, int64_t distance) {
-    enum { LONG_FUNCTION = 200 };
-    bool is_taken = distance > 0 && exploration->visited.count > LONG_FUNCTION;
+    bool is_taken = distance > 0 && exploration->skips_forward;
     if (exploration->open_count < MAX_OPEN_PATHS) {
         struct path *other = &exploration->open[exploration->open_count++];
         *other = *path;
@@ -247,15 +246,25 @@ static bool follow(struct exploration *exploration, struct path *path) {
     return false;
 }
 
-bool simulate_to_return(const struct machine_code *code, uint64_t address, struct rule *rule) {
-    struct exploration exploration = {.code = code, .open = {path_from(address)}, .open_count = 1};
+enum search { SEARCH_FOUND, SEARCH_FAILED, SEARCH_TOO_LONG };
+
+static enum search explore(const struct machine_code *code, uint64_t address, bool skips_forward, struct rule *rule) {
+    struct exploration exploration = {code, skips_forward, .open = {path_from(address)}, .open_count = 1};
     bool is_found = false;
     while (exploration.open_count > 0 && !is_found) {
         struct path path = exploration.open[--exploration.open_count];
         is_found = follow(&exploration, &path) && rule_at_return(&path, code->word_size, rule);
     }
+    bool is_too_long = exploration.visited.count >= MAX_INSTRUCTIONS;
     map_deinit(&exploration.visited);
-    return is_found;
+    return is_found ? SEARCH_FOUND : is_too_long ? SEARCH_TOO_LONG : SEARCH_FAILED;
+}
+
+/* A forward branch often leads to a call that does not return, so it comes second. But in long, unrolled assembly, such
+ * as a BLAS kernel, it skips a loop. */
+bool simulate_to_return(const struct machine_code *code, uint64_t address, struct rule *rule) {
+    enum search search = explore(code, address, false, rule);
+    return (search == SEARCH_TOO_LONG ? explore(code, address, true, rule) : search) == SEARCH_FOUND;
 }
 
 uint64_t simulate_prologue(const struct machine_code *code, uint64_t entry) {

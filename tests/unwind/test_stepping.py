@@ -74,6 +74,7 @@ def test_code_without_cfi(tmp_path):
     right = outcomes["complete right"]
     assert (right["frameless"], right["framed"], right["jitted function"]) == (16, 7, 7)
     assert right["unrolled"] == 7 + 2 * 30 + 300 + 4
+    assert right["guarded"] == 3 + 300 + 4
 
 
 def test_32_bit_program(tmp_path):
