@@ -1,12 +1,14 @@
 """CPU time goes to the right function, stack and thread."""
 
 import os
+import platform
+import signal
 from pathlib import Path
 
 import pytest
 
 from commands import run
-from recorders import in_every_mode, in_modes, with_each_sampler
+from recorders import finish, in_every_mode, in_modes, stop, with_each_sampler
 from recordings import NANOSECONDS, Recording, about
 
 
@@ -20,13 +22,33 @@ def test_split(recorder):
     assert recording.sampler == ("perf" if "user" in recorder.perf_allows else "ptrace")
 
 
-@in_modes("as-is")
+@in_modes("as-is", "unprivileged")
 def test_a_slow_disk_loses_no_samples(recorder, stage):
     recorder.need_perf()
     command = *recorder.preloading("slow_disk.c"), "record", "-q", "-o", recorder.path
     recording = Recording(recorder.path, run(*command, stage.threaded("busy.c"), "split"))
     assert "the disk is slow" in recording.process.stderr
     recording.check_stacks("heavy", "split", "main")
+    assert recording.total_cpu == about(recording.measured["light"] + recording.measured["heavy"])
+
+
+@in_modes("unprivileged")
+def test_samples_lost_at_the_very_end_are_counted(recorder):
+    recorder.need_perf()
+    processors = sorted(os.sched_getaffinity(0))
+    if len(processors) < 2 or int(platform.release().partition(".")[0]) < 6:
+        pytest.skip("this needs two processors, and Linux 6.0")
+    with recorder.steering() as program:
+        os.sched_setaffinity(program.pid, processors[:1])
+        stop(program.job.pid)
+        used = program.do("first") + program.do("second")
+        # The kernel tells of a loss along with the next record of the same processor, and none will come.
+        os.sched_setaffinity(program.pid, processors[1:2])
+        os.kill(program.job.pid, signal.SIGCONT)
+        finish(program.job)
+    recording = Recording(recorder.path)
+    assert "samples were lost" in recording.warnings
+    assert recording.cpu("first") + recording.cpu("second") + recording.cpu("[not sampled]") == about(used)
 
 
 @with_each_sampler

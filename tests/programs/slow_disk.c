@@ -1,14 +1,14 @@
-/* Preloaded, it makes the first reading of an ELF file take half a second. */
+/* Preloaded, it makes the first reading of unwind tables take longer than a ring of samples lasts. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
 
-void *elf_begin(int fd, int command, void *archive) {
+void *dwarf_getcfi_elf(void *elf) {
     static int calls;
     if (__atomic_fetch_add(&calls, 1, __ATOMIC_RELAXED) == 0) {
         fputs("the disk is slow\n", stderr);
-        usleep(500000);
+        usleep(280000);
     }
-    void *(*real)(int, int, void *) = (void *(*)(int, int, void *))dlsym(RTLD_NEXT, "elf_begin");
-    return real(fd, command, archive);
+    void *(*real)(void *) = (void *(*)(void *))dlsym(RTLD_NEXT, "dwarf_getcfi_elf");
+    return real(elf);
 }

@@ -75,6 +75,7 @@ static struct error *start_journal(struct session *session, const char *attached
     TRY(journal_start(session->result->profile, session->run, &session->catalog, &session->destination,
                       session->request->counts_calls ? KEEP_STACKS : JOIN_WORKERS, &tasks->journal));
     journal_part(tasks->journal, tasks->part = 1, "");
+    recorder_prepare(&session->recorder);
     return NULL;
 }
 

@@ -38,7 +38,18 @@ static int64_t earliest(int64_t left, int64_t right) {
     return left < right ? left : right;
 }
 
-static void settle_all(struct tasks *tasks, bool is_last) {
+static void count_losses(struct recorder *recorder) {
+    if (recorder->sampler->count_losses)
+        recorder->sampler->count_losses(recorder->sampler);
+}
+
+/* CPU time that the clocks have shown and no sample has is booked as missing, so every sample from before the last
+ * reading of the clocks comes first. Many can be waiting after a stall. */
+static void settle_all(struct recorder *recorder, bool is_last) {
+    struct tasks *tasks = recorder->tasks;
+    recorder->sampler->attend(recorder->sampler);
+    if (is_last)
+        count_losses(recorder);
     array_for_each (thread, &tasks->threads) {
         /* perf reports renaming, but ptrace does not. */
         if (tasks->is_tracing && monotonic_now() - (*thread)->last_change < 2L * FLUSH_INTERVAL)
@@ -82,7 +93,8 @@ static void look(struct recorder *recorder, struct schedule *schedule) {
     schedule->next_look = now + mean / 2 + nrand48(schedule->seed) % mean;
 }
 
-static void keep_journal(struct tasks *tasks, struct schedule *schedule) {
+static void keep_journal(struct recorder *recorder, struct schedule *schedule) {
+    struct tasks *tasks = recorder->tasks;
     int64_t now = monotonic_now(), span = now - schedule->last_naming;
     if (span < NAMING_INTERVAL)
         return;
@@ -90,7 +102,7 @@ static void keep_journal(struct tasks *tasks, struct schedule *schedule) {
     schedule->last_naming = now;
     schedule->cpu_at_last_naming = tasks->cpu_used;
     if (now >= schedule->next_flush) {
-        settle_all(tasks, false);
+        settle_all(recorder, false);
         if (is_busy && now - tasks->start < postpone_naming_for)
             journal_draft(tasks->journal);
         else
@@ -131,9 +143,10 @@ static void set_recording(struct recorder *recorder, struct schedule *schedule, 
     if (is_recording && tasks->counter)
         call_counter_settle(tasks->counter, true);
     if (is_recording) {
+        count_losses(recorder);
         waits_restart(tasks);
     } else {
-        settle_all(tasks, true);
+        settle_all(recorder, true);
         journal_flush(tasks->journal);
     }
     tasks->is_recording = is_recording;
@@ -183,7 +196,7 @@ static struct error *obey(void *argument, enum control_verb verb, const char *la
         return error_create("a recording keeps what it has written, and cannot be zeroed; dump starts a new part");
     if (verb == CONTROL_DUMP) {
         catch_up(recorder, context->schedule);
-        settle_all(tasks, true);
+        settle_all(recorder, true);
         *answer = must_asprintf("ended part %u of %s", tasks->part, recorder->path);
         journal_part(tasks->journal, tasks->part, label);
         journal_part(tasks->journal, ++tasks->part, "");
@@ -239,6 +252,13 @@ static void ask_for_prompt_wakeups(void) {
     syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+/* The sampler's threads inherit the request. */
+void recorder_prepare(struct recorder *recorder) {
+    ask_for_prompt_wakeups();
+    if (recorder->sampler->start_helpers)
+        recorder->sampler->start_helpers(recorder->sampler);
+}
+
 bool recorder_wait(struct recorder *recorder, int fd, int64_t timeout) {
     enum { SIGNALS, CALLERS, ENGINES };
     struct call_counter *counter = recorder->tasks->counter;
@@ -259,7 +279,6 @@ bool recorder_wait(struct recorder *recorder, int fd, int64_t timeout) {
 
 void recorder_run(struct recorder *recorder) {
     struct control_server *control = recorder->control;
-    ask_for_prompt_wakeups();
     int64_t start = recorder->tasks->start;
     struct schedule schedule = {start,
                                 start + MILLISECOND,
@@ -273,7 +292,7 @@ void recorder_run(struct recorder *recorder) {
             control_server_attend(control, obey, &(struct control_context){recorder, &schedule});
         if (!recorder->has_stopped && monotonic_now() >= schedule.next_look)
             look(recorder, &schedule);
-        keep_journal(recorder->tasks, &schedule);
+        keep_journal(recorder, &schedule);
         if (monotonic_now() >= schedule.next_usage) {
             observe_usage(recorder);
             schedule.next_usage = monotonic_now() + USAGE_INTERVAL;

@@ -19,6 +19,9 @@ struct recorder {
     bool has_gaps; /* some of the run was not recorded */
 };
 
+/* To be called once the journal's thread exists, which matters more under ulimit -u than any that this starts. */
+void recorder_prepare(struct recorder *recorder);
+
 /* Waits for something to happen, and attends the signals, the sampler and any engines. Returns whether the descriptor,
  * which may be -1, is ready. */
 bool recorder_wait(struct recorder *recorder, int fd, int64_t timeout);

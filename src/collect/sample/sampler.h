@@ -15,6 +15,10 @@ struct sampler {
     void (*destroy)(struct sampler *sampler);
     /* Called at random times, about 200 times a second. May be NULL. */
     void (*look)(struct sampler *sampler);
+    /* Starts the threads that it can do without. May be NULL. */
+    void (*start_helpers)(struct sampler *sampler);
+    /* Notes the losses that attend has not heard of yet. May be NULL. */
+    void (*count_losses)(struct sampler *sampler);
 };
 
 /* With a child, which is still at its gate, sampling starts at its exec. Otherwise the request has pids. Both set the

@@ -10,6 +10,8 @@
 #include "collect/procfs.h"
 #include "collect/sample/perf/registers_x86_64.h"
 
+enum { FORMAT_LOST = 1 << 4 }; /* PERF_FORMAT_LOST, which older headers lack */
+
 const struct perf_event_kind perf_task_clock = {"cpu", "CPU time", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, 0};
 
 /* Faults come in bursts, which a self-adjusting period would smear over the code that follows. Primes avoid resonance.
@@ -58,6 +60,7 @@ int perf_event_open_for(const struct perf_event_kind *kind, const struct perf_se
         /* With a period in its samples, the kernel would sample every occurrence of a software event. */
         .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | (follows_frequency ? PERF_SAMPLE_PERIOD : 0) |
                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .read_format = settings->counts_losses ? FORMAT_LOST : 0,
         .sample_regs_user = PERF_SAMPLED_REGISTERS,
         .sample_stack_user = settings->stack_bytes,
         .exclude_callchain_user = true,
@@ -77,6 +80,19 @@ int perf_event_open_for(const struct perf_event_kind *kind, const struct perf_se
         .mmap2 = is_clock,
     };
     return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool perf_can_count_losses(void) {
+    struct perf_settings settings = {.interval = SECOND, .counts_losses = true};
+    CLEANUP_CLOSE int fd = perf_event_open_for(&perf_task_clock, &settings, 0, -1);
+    return fd >= 0;
+}
+
+int64_t perf_event_losses(int fd) {
+    struct {
+        int64_t value, lost;
+    } counts;
+    return read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
 }
 
 struct error *perf_explain_refusal(const struct perf_event_kind *kind, int errnum) {

@@ -30,7 +30,14 @@ struct perf_settings {
     uint32_t stack_bytes;
     bool includes_kernel;
     bool starts_at_exec;
+    bool counts_losses;
 };
+
+/* Linux can from 6.0 on. */
+bool perf_can_count_losses(void);
+
+/* The records that an event and its heirs have lost, if it was opened to count them. */
+int64_t perf_event_losses(int fd);
 
 /* A disabled event that the thread's future children inherit. The task clock also reports threads and mappings. Its
  * samples hold, in order: id, pid and tid, time, the period if it varies, kernel call chain, user registers, user

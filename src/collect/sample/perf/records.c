@@ -142,10 +142,18 @@ static void read_exit(struct tasks *tasks, const struct task_record *record) {
         thread->is_exiting = true;
 }
 
+void record_reader_note_losses(struct record_reader *reader, int64_t total) {
+    if (total <= reader->losses_noted)
+        return;
+    if (reader->tasks->is_recording)
+        tasks_note_lost(reader->tasks, total - reader->losses_noted);
+    reader->losses_noted = total;
+}
+
 /* Mappings may have been lost with the samples. */
-static void read_loss(struct tasks *tasks, const struct lost_record *record) {
-    if (tasks->is_recording)
-        tasks_note_lost(tasks, (int64_t)record->count);
+static void read_loss(struct record_reader *reader, const struct lost_record *record) {
+    struct tasks *tasks = reader->tasks;
+    record_reader_note_losses(reader, reader->losses_in_records += (int64_t)record->count);
     array_for_each (thread, &tasks->threads)
         if ((*thread)->tid == (*thread)->process->pid && !(*thread)->is_exiting)
             address_space_read_maps((*thread)->process->space, false);
@@ -173,7 +181,7 @@ void read_perf_record(struct record_reader *reader, const struct copied_record *
         read_exit(tasks, task);
         break;
     case PERF_RECORD_LOST:
-        read_loss(tasks, (const void *)record);
+        read_loss(reader, (const void *)record);
         break;
     case PERF_RECORD_THROTTLE:
         if (!reader->has_been_throttled)

@@ -10,10 +10,14 @@ struct record_reader {
     const struct record_request *request;
     struct map events_by_id; /* from the kernel's id to the profile's */
     struct stack stack;
+    int64_t losses_in_records, losses_noted;
     bool has_been_throttled;
 };
 
 void record_reader_deinit(struct record_reader *reader);
+
+/* The total is since the start, and may be out of date. */
+void record_reader_note_losses(struct record_reader *reader, int64_t total);
 
 /* A record out of its ring. A sample lacks the unused part of the room for its stack. */
 struct copied_record {

@@ -27,6 +27,19 @@ static void attend(struct sampler *sampler) {
         read_perf_record(&perf->reader, record);
 }
 
+static void start_helpers(struct sampler *sampler) {
+    backlog_start_emptying(((struct perf_sampler *)sampler)->backlog, sampler->longest_pause);
+}
+
+/* The kernel tells of a loss only along with the next record that fits into the same ring. */
+static void count_losses(struct sampler *sampler) {
+    struct perf_sampler *perf = (struct perf_sampler *)sampler;
+    int64_t total = 0;
+    array_for_each (event, &perf->events)
+        total += perf->settings.counts_losses ? perf_event_losses(*event) : 0;
+    record_reader_note_losses(&perf->reader, total);
+}
+
 static void stop(struct sampler *sampler) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     backlog_destroy(TAKE(perf->backlog));
@@ -130,6 +143,7 @@ static struct error *attach(struct perf_sampler *perf, pid_t pid) {
 }
 
 static struct error *start(struct perf_sampler *perf, const struct child *child) {
+    perf->settings.counts_losses = perf_can_count_losses();
     TRY(create_rings(perf));
     perf->reader.tasks->sees_kernel = perf->settings.includes_kernel;
     perf->backlog = backlog_create(perf->rings.items, perf->rings.count, &perf->reader);
@@ -137,7 +151,6 @@ static struct error *start(struct perf_sampler *perf, const struct child *child)
         TRY(open_events(perf, child->pid));
     array_for_each (pid, &perf->reader.request->pids)
         TRY(attach(perf, *pid));
-    backlog_start_emptying(perf->backlog, perf->sampler.longest_pause);
     return NULL;
 }
 
@@ -145,7 +158,8 @@ struct error *perf_sampler_create(struct tasks *tasks, const struct record_reque
                                   struct sampler **created) {
     struct perf_sampler *perf = must_malloc(sizeof *perf);
     *perf = (struct perf_sampler){
-        .sampler = {"perf", .attend = attend, .stop = stop, .destroy = destroy},
+        .sampler = {"perf", .attend = attend, .stop = stop, .destroy = destroy, .start_helpers = start_helpers,
+                    .count_losses = count_losses},
         .reader = {.tasks = tasks, .request = request},
         .settings = {.interval = tasks->interval, .starts_at_exec = child},
     };

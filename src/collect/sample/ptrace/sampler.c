@@ -394,7 +394,7 @@ static void refuse_to_stop(void) {
 struct error *ptrace_sampler_create(struct tasks *tasks, const struct record_request *request, struct child *child,
                                     struct sampler **created) {
     CLEANUP_FREE struct tracer *tracer = must_malloc(sizeof *tracer);
-    *tracer = (struct tracer){{"ptrace", SECOND, attend, stop, destroy, look}, .tasks = tasks, .child = child};
+    *tracer = (struct tracer){{"ptrace", SECOND, attend, stop, destroy, .look = look}, .tasks = tasks, .child = child};
     /* CPU timers are checked at the scheduler's tick, which is the resolution of the coarse clocks. */
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
