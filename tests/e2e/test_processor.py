@@ -34,6 +34,7 @@ def test_own_gs_and_far_transfers(build):
         "identity",
         pytest.param("avx_registers", marks=needs("avx")),
         pytest.param("avx512_registers", marks=needs("avx512f")),
+        pytest.param("amx_tiles", marks=needs("amx_tile")),
     ],
 )
 def test_same_as_native(program, scenario):

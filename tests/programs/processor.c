@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <ucontext.h>
@@ -104,5 +105,16 @@ static void avx512_registers(void) {
     CHECK(memcmp(before, after, (size_t)32 * 64 + 16) == 0);
 }
 
+/* Tiles make a signal frame four times as large, and only in a process that has asked for them. */
+static void amx_tiles(void) {
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    static const unsigned char one_full_tile[64] = {[0] = 1, [16] = 64, [48] = 16};
+    CHECK(syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0);
+    start_ticking();
+    __asm__ volatile("ldtilecfg %0" : : "m"(one_full_tile));
+    ROUND_TRIP("mov $64, %%eax; tileloadd (%0,%%rax), %%tmm0\n", "mov $64, %%eax; tilestored %%tmm0, (%1,%%rax)");
+    CHECK(memcmp(before, after, (size_t)16 * 64) == 0);
+}
+
 SCENARIO_MAIN(SCENARIO(vsyscall), SCENARIO(newer_than_the_decoder), SCENARIO(identity), SCENARIO(time_stamps),
-              SCENARIO(avx_registers), SCENARIO(avx512_registers))
+              SCENARIO(avx_registers), SCENARIO(avx512_registers), SCENARIO(amx_tiles))
