@@ -206,7 +206,8 @@ struct exploration {
 
 /* Goes one way, and leaves the other for later. */
 static void branch(struct exploration *exploration, struct path *path, int64_t distance) {
-    bool is_taken = distance > 0 && exploration->skips_forward;
+    enum { NEARBY = 200 };
+    bool is_taken = distance > 0 && exploration->skips_forward && exploration->visited.count > NEARBY;
     if (exploration->open_count < MAX_OPEN_PATHS) {
         struct path *other = &exploration->open[exploration->open_count++];
         *other = *path;

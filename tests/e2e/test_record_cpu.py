@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from commands import run
-from recorders import finish, in_every_mode, in_modes, stop, with_each_sampler
+from recorders import finish, in_every_mode, in_modes, stop, wait_until_written, with_each_sampler
 from recordings import NANOSECONDS, Recording, about
 
 
@@ -33,7 +33,7 @@ def test_a_slow_disk_loses_no_samples(recorder, stage):
 
 
 @in_modes("unprivileged")
-def test_samples_lost_at_the_very_end_are_counted(recorder):
+def test_lost_samples_are_counted_when_no_sample_follows(recorder):
     recorder.need_perf()
     processors = sorted(os.sched_getaffinity(0))
     if len(processors) < 2 or int(platform.release().partition(".")[0]) < 6:
@@ -45,6 +45,7 @@ def test_samples_lost_at_the_very_end_are_counted(recorder):
         # The kernel tells of a loss along with the next record of the same processor, and none will come.
         os.sched_setaffinity(program.pid, processors[1:2])
         os.kill(program.job.pid, signal.SIGCONT)
+        wait_until_written(recorder.path, lambda written: written.flat["totals"].get("cpu", 0) > used / 2 * NANOSECONDS)
         finish(program.job)
     recording = Recording(recorder.path)
     assert "samples were lost" in recording.warnings

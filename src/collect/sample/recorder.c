@@ -38,18 +38,11 @@ static int64_t earliest(int64_t left, int64_t right) {
     return left < right ? left : right;
 }
 
-static void count_losses(struct recorder *recorder) {
-    if (recorder->sampler->count_losses)
-        recorder->sampler->count_losses(recorder->sampler);
-}
-
 /* CPU time that the clocks have shown and no sample has is booked as missing, so every sample from before the last
  * reading of the clocks comes first. Many can be waiting after a stall. */
 static void settle_all(struct recorder *recorder, bool is_last) {
     struct tasks *tasks = recorder->tasks;
     recorder->sampler->attend(recorder->sampler);
-    if (is_last)
-        count_losses(recorder);
     array_for_each (thread, &tasks->threads) {
         /* perf reports renaming, but ptrace does not. */
         if (tasks->is_tracing && monotonic_now() - (*thread)->last_change < 2L * FLUSH_INTERVAL)
@@ -143,7 +136,6 @@ static void set_recording(struct recorder *recorder, struct schedule *schedule, 
     if (is_recording && tasks->counter)
         call_counter_settle(tasks->counter, true);
     if (is_recording) {
-        count_losses(recorder);
         waits_restart(tasks);
     } else {
         settle_all(recorder, true);

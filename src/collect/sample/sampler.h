@@ -17,8 +17,6 @@ struct sampler {
     void (*look)(struct sampler *sampler);
     /* Starts the threads that it can do without. May be NULL. */
     void (*start_helpers)(struct sampler *sampler);
-    /* Notes the losses that attend has not heard of yet. May be NULL. */
-    void (*count_losses)(struct sampler *sampler);
 };
 
 /* With a child, which is still at its gate, sampling starts at its exec. Otherwise the request has pids. Both set the

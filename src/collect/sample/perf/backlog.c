@@ -18,7 +18,7 @@ struct backlog {
 
     pthread_mutex_t lock; /* of the rings too */
     pthread_cond_t is_ending;
-    bool must_end;
+    bool must_end, may_have_lost;
     struct copied_record *first, *last;
     size_t bytes;
 };
@@ -63,6 +63,7 @@ static bool copy_oldest(struct backlog *backlog, int64_t limit) {
         return false;
     const struct perf_event_header *record = ring_peek(oldest);
     struct copied_record *copy = copy_perf_record(backlog->reader, record, limit);
+    backlog->may_have_lost |= ring_is_half_full(oldest);
     ring_release(oldest, record);
     *(backlog->first ? &backlog->last->next : &backlog->first) = copy;
     backlog->last = copy;
@@ -103,4 +104,12 @@ struct copied_record *backlog_take(struct backlog *backlog, int64_t limit) {
     }
     pthread_mutex_unlock(&backlog->lock);
     return record;
+}
+
+bool backlog_may_have_lost(struct backlog *backlog) {
+    pthread_mutex_lock(&backlog->lock);
+    bool may_have_lost = backlog->may_have_lost;
+    backlog->may_have_lost = false;
+    pthread_mutex_unlock(&backlog->lock);
+    return may_have_lost;
 }

@@ -19,3 +19,6 @@ void backlog_start_emptying(struct backlog *backlog, int64_t period);
 
 /* The oldest record, which the caller frees; or NULL if none is older than the limit. */
 struct copied_record *backlog_take(struct backlog *backlog, int64_t limit);
+
+/* Whether a ring has come near to overflowing since the last call. */
+bool backlog_may_have_lost(struct backlog *backlog);

@@ -17,6 +17,10 @@ void ring_unmap(struct ring *ring) {
     ring->control = NULL;
 }
 
+bool ring_is_half_full(const struct ring *ring) {
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->control->data_tail > ring->size / 2;
+}
+
 static const void *data_at(const struct ring *ring, uint64_t offset) {
     return (const char *)ring->control + getpagesize() + ((ring->control->data_tail + offset) & (ring->size - 1));
 }

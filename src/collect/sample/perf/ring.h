@@ -26,6 +26,8 @@ struct ring {
 bool ring_map(struct ring *ring, size_t size);
 void ring_unmap(struct ring *ring);
 
+bool ring_is_half_full(const struct ring *ring);
+
 /* The time of the oldest record, or INT64_MAX if there is none. */
 int64_t ring_next_time(const struct ring *ring);
 

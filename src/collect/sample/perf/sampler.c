@@ -20,24 +20,25 @@ struct perf_sampler {
     struct backlog *backlog;
 };
 
+/* The kernel tells of a loss only along with the next record that fits into the same ring, and none may come. */
+static void count_losses(struct perf_sampler *perf) {
+    int64_t total = 0;
+    array_for_each (event, &perf->events)
+        total += perf_event_losses(*event);
+    record_reader_note_losses(&perf->reader, total);
+}
+
 static void attend(struct sampler *sampler) {
     struct perf_sampler *perf = (struct perf_sampler *)sampler;
     int64_t limit = monotonic_now();
     for (struct copied_record *record; perf->backlog && (record = backlog_take(perf->backlog, limit)); free(record))
         read_perf_record(&perf->reader, record);
+    if (perf->backlog && perf->settings.counts_losses && backlog_may_have_lost(perf->backlog))
+        count_losses(perf);
 }
 
 static void start_helpers(struct sampler *sampler) {
     backlog_start_emptying(((struct perf_sampler *)sampler)->backlog, sampler->longest_pause);
-}
-
-/* The kernel tells of a loss only along with the next record that fits into the same ring. */
-static void count_losses(struct sampler *sampler) {
-    struct perf_sampler *perf = (struct perf_sampler *)sampler;
-    int64_t total = 0;
-    array_for_each (event, &perf->events)
-        total += perf->settings.counts_losses ? perf_event_losses(*event) : 0;
-    record_reader_note_losses(&perf->reader, total);
 }
 
 static void stop(struct sampler *sampler) {
@@ -158,8 +159,7 @@ struct error *perf_sampler_create(struct tasks *tasks, const struct record_reque
                                   struct sampler **created) {
     struct perf_sampler *perf = must_malloc(sizeof *perf);
     *perf = (struct perf_sampler){
-        .sampler = {"perf", .attend = attend, .stop = stop, .destroy = destroy, .start_helpers = start_helpers,
-                    .count_losses = count_losses},
+        .sampler = {"perf", .attend = attend, .stop = stop, .destroy = destroy, .start_helpers = start_helpers},
         .reader = {.tasks = tasks, .request = request},
         .settings = {.interval = tasks->interval, .starts_at_exec = child},
     };
