@@ -22,7 +22,7 @@ long heritage_write(struct thread *thread, int *file) {
         return 0;
     struct header header = {thread->heritage.random_state, .filters_size = filters ? filters->size : 0};
     memcpy(header.memory_limits, thread->process->memory_limits, sizeof header.memory_limits);
-    int ends[2];
+    int ends[2] = {-1, -1};
     long error = LINUX(SYS_pipe2, ends, O_NONBLOCK);
     if (error)
         return error;
