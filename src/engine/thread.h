@@ -59,6 +59,7 @@ struct thread {
     size_t memory_size;
     struct frame *shadow_base; /* one past the oldest frame */
     uintptr_t stack_origin;    /* where the stack that it runs on began */
+    uint32_t stack_claim;
     struct thread *next;
     uint32_t is_free;
     bool is_freed_by_parent; /* a vfork child, which may leave by exec */

@@ -55,6 +55,19 @@ def test_switching_by_inline_assembly(program):
 
 
 @pytest.fixture(scope="module")
+def scheduled(build):
+    return build.program("scheduled_stacks.c", "-fomit-frame-pointer", "-Wl,-z,now")
+
+
+@pytest.mark.parametrize("scenario", ["signal_on_a_borrowed_stack", "reused_behind_a_thread", "moved_behind_a_thread"])
+def test_callers_keep_the_work_that_follows(scheduled, scenario):
+    profile = count(scheduled, scenario)
+    assert profile.edge("job", "interrupted_work")[0] == 1
+    assert 0 < profile.edge("job", "interrupted_work")[1] - spin_cost(1_000_000) < 50_000
+    assert profile.warnings == []
+
+
+@pytest.fixture(scope="module")
 def go_programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("go")
     environment = {**os.environ, "GOCACHE": str(folder / "cache")}

@@ -6,9 +6,6 @@
 #include "engine/runtime/linux.h"
 #include "engine/translate/decode_x86_64.h"
 
-/* The origin of a stack that another thread has resumed. */
-enum { TAKEN = 0 };
-
 /* The functions in which a stack has been resumed. */
 static struct map resuming_functions;
 
@@ -54,24 +51,38 @@ static bool is_copied(const struct frame *frame, const struct frame *root, uintp
     return true;
 }
 
-static void park(struct thread *thread) {
-    if (depth_of(thread) > 1 && thread->stack_origin != TAKEN)
+static bool is_own(const struct thread *thread, uintptr_t origin) {
+    return origin == thread->stack_origin && parking_claim_holds(thread);
+}
+
+static void keep_frames(const struct thread *thread) {
+    if (depth_of(thread) > 1 && parking_claim_holds(thread))
         parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
+}
+
+static void park(struct thread *thread) {
+    keep_frames(thread);
     shadow_stack_close_all(thread);
+}
+
+/* Another thread's frames may be changing, but not those below its call of a scheduler. */
+static const struct frame *top_of(const struct thread *other) {
+    return __atomic_load_n(&other->context.shadow_top, __ATOMIC_RELAXED);
 }
 
 static bool resume(struct thread *thread, const struct place *target, const struct frame *frames, size_t depth,
                    uintptr_t origin) {
     const struct frame *call = find_returning_call(frames, depth, stack_pointer_of(thread));
     depth = call ? (size_t)(frames + depth - (call + 1)) : 0;
-    if (!call || origin == thread->stack_origin || edge_of(call + 1)->function != target->function ||
+    if (!call || is_own(thread, origin) || edge_of(call + 1)->function != target->function ||
         !shadow_stack_has_room(thread, depth) || (stacks_have_moved && !is_copied(call + 1, call + depth, 0)))
         return false;
     /* Otherwise it may be no resumption: every goroutine ends by a return to just before such a call. */
     if (returns_to(call, target->id))
         map_set(&resuming_functions, target->function, true);
     park(thread);
-    shadow_stack_load(thread, call + 1, depth, origin);
+    shadow_stack_load(thread, call + 1, depth);
+    parking_claim(thread, origin);
     return true;
 }
 
@@ -86,25 +97,24 @@ static bool resume_parked(struct thread *thread, const struct place *target) {
 /* A switch in inline assembly makes no call, so its stack is resumed inside the newest frame. */
 static bool resume_inline(struct thread *thread, const struct place *target) {
     struct parked_stack *stack = target->is_entry ? NULL : parking_find_above(stack_pointer_of(thread));
-    if (!stack || stack->origin == thread->stack_origin || edge_of(stack->frames)->function != target->function ||
+    if (!stack || is_own(thread, stack->origin) || edge_of(stack->frames)->function != target->function ||
         !shadow_stack_has_room(thread, stack->depth))
         return false;
     park(thread);
-    shadow_stack_load(thread, stack->frames, stack->depth, stack->origin);
+    shadow_stack_load(thread, stack->frames, stack->depth);
+    parking_claim(thread, stack->origin);
     stack->depth = 0;
     return true;
 }
 
 /* Go leaves a stack by calling its scheduler, which may still be running, or asleep, when another thread resumes the
- * stack. The frames below that call stay as they are meanwhile. */
+ * stack. */
 static bool resume_from_other_thread(struct thread *thread, const struct place *target) {
     for (struct thread *other = threads_first(); other && !target->is_entry; other = other->next) {
-        const struct frame *top = __atomic_load_n(&other->context.shadow_top, __ATOMIC_RELAXED);
-        if (other->stack_origin != TAKEN &&
-            resume(thread, target, top, (size_t)(other->shadow_base - top), other->stack_origin)) {
-            other->stack_origin = TAKEN;
+        const struct frame *top = top_of(other);
+        if (parking_claim_holds(other) &&
+            resume(thread, target, top, (size_t)(other->shadow_base - top), other->stack_origin))
             return true;
-        }
     }
     return false;
 }
@@ -123,10 +133,10 @@ static const struct frame *find_copied_call(const struct thread *thread, const s
     return NULL;
 }
 
-static void move_frames(struct thread *thread, uintptr_t distance) {
+static void move_frames(struct thread *thread, uintptr_t origin, uintptr_t distance) {
     for (struct frame *frame = thread->context.shadow_top; frame + 1 < thread->shadow_base; frame++)
         frame->stack_pointer += distance;
-    thread->stack_origin += distance;
+    parking_claim(thread, origin + distance);
     stacks_have_moved = true;
 }
 
@@ -137,24 +147,36 @@ static bool follow_move(struct thread *thread, const struct place *target) {
         return false;
     uintptr_t distance = distance_moved(thread, call);
     /* It may be another coroutine that has made the same calls. */
-    parking_add(thread->stack_origin, thread->context.shadow_top, depth_of(thread));
+    keep_frames(thread);
     shadow_stack_close_through(thread, call);
-    move_frames(thread, distance);
+    move_frames(thread, thread->stack_origin, distance);
     return true;
 }
 
-/* Go's collector shrinks stacks while they are parked. Any stack with the same calls will do as the pattern. */
+static bool resume_copy(struct thread *thread, const struct place *target, const struct frame *frames, size_t depth,
+                        uintptr_t origin) {
+    const struct frame *call = find_copied_call(thread, target, frames, depth);
+    if (!call || is_own(thread, origin) || !shadow_stack_has_room(thread, depth))
+        return false;
+    park(thread);
+    shadow_stack_load(thread, call + 1, (size_t)(frames + depth - (call + 1)));
+    move_frames(thread, origin, distance_moved(thread, call));
+    return true;
+}
+
+/* Go's collector shrinks stacks while they wait. Any stack with the same calls will do as the pattern. */
 static bool resume_moved(struct thread *thread, const struct place *target) {
-    bool may_resume = !target->is_entry && map_get(&resuming_functions, target->function);
+    if (target->is_entry || !map_get(&resuming_functions, target->function))
+        return false;
     struct parked_stack *stack;
-    for (uint32_t number = 0; may_resume && (stack = parking_at(number)); number++) {
-        const struct frame *call = find_copied_call(thread, target, stack->frames, stack->depth);
-        if (!call || stack->origin == thread->stack_origin || !shadow_stack_has_room(thread, stack->depth))
-            continue;
-        park(thread);
-        shadow_stack_load(thread, call + 1, (size_t)(stack->frames + stack->depth - (call + 1)), stack->origin);
-        move_frames(thread, distance_moved(thread, call));
-        return true;
+    for (uint32_t number = 0; (stack = parking_at(number)); number++)
+        if (resume_copy(thread, target, stack->frames, stack->depth, stack->origin))
+            return true;
+    for (struct thread *other = threads_first(); other; other = other->next) {
+        const struct frame *top = top_of(other);
+        if (other != thread &&
+            resume_copy(thread, target, top, (size_t)(other->shadow_base - top), other->stack_origin))
+            return true;
     }
     return false;
 }
@@ -193,12 +215,12 @@ static void begin_stack(struct thread *thread, struct code_id site, const struct
 void coroutines_follow(struct thread *thread, struct code_id site, const struct place *target) {
     const struct frame *call =
         find_returning_call(thread->context.shadow_top, depth_of(thread), stack_pointer_of(thread));
-    bool is_taken = thread->stack_origin == TAKEN;
+    bool is_taken = !parking_claim_holds(thread);
     if (call && !is_taken) {
         shadow_stack_close_through(thread, call);
         return;
     }
-    if (!target->region || resume_parked(thread, target) || (!is_taken && follow_move(thread, target)))
+    if (!target->region || resume_parked(thread, target) || follow_move(thread, target))
         return;
     bool stays = only_abandons_frames(thread, target);
     if (stays && !is_taken && is_near_kept_frame(thread))

@@ -5,7 +5,18 @@
 #include "engine/runtime/table.h"
 
 static struct table stacks;
-static struct map by_origin, by_stack_pointer, by_neighbourhood;
+static struct map by_origin, by_stack_pointer, by_neighbourhood, claims;
+
+void parking_claim(struct thread *thread, uintptr_t origin) {
+    static uint32_t last_claim;
+    thread->stack_origin = origin;
+    thread->stack_claim = last_claim = last_claim % UINT32_MAX + 1;
+    map_set(&claims, origin, thread->stack_claim);
+}
+
+bool parking_claim_holds(const struct thread *thread) {
+    return map_get(&claims, thread->stack_origin) == thread->stack_claim;
+}
 
 void parking_add(uintptr_t origin, const struct frame *frames, size_t depth) {
     if (!stacks.items)

@@ -16,6 +16,11 @@ struct parked_stack {
     struct frame *frames; /* newest first, down to the root */
 };
 
+/* A thread may sleep with the frames of a stack that it has left, while another resumes that stack or reuses its
+ * memory. So each claims the origin that it takes up, and only the last claim holds. */
+void parking_claim(struct thread *thread, uintptr_t origin);
+bool parking_claim_holds(const struct thread *thread);
+
 /* Copies the frames, in place of those of any earlier stack with this origin. */
 void parking_add(uintptr_t origin, const struct frame *frames, size_t depth);
 

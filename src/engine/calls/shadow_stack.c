@@ -3,6 +3,7 @@
 #include "engine/cache/code.h"
 #include "engine/calls/contexts.h"
 #include "engine/calls/coroutines.h"
+#include "engine/calls/parking.h"
 #include "engine/channel.h"
 #include "engine/counters.h"
 #include "engine/runtime/linux.h"
@@ -53,7 +54,7 @@ static run_mode mode_of_callee(struct thread *thread, struct code_id site, const
 
 void shadow_stack_begin(struct thread *thread) {
     struct place place = place_at(thread->pc);
-    thread->stack_origin = thread->context.registers[RSP];
+    parking_claim(thread, thread->context.registers[RSP]);
     push(thread, edge_for_engine(EDGE_ROOT, place.id, &place, mode_of_callee(thread, place.id, &place)), UINTPTR_MAX);
 }
 
@@ -61,8 +62,7 @@ bool shadow_stack_has_room(const struct thread *thread, size_t depth) {
     return depth <= (size_t)(thread->shadow_base - (struct frame *)(thread->memory + SHADOW_STACK_GUARD_SIZE)) / 2;
 }
 
-void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth, uintptr_t origin) {
-    thread->stack_origin = origin;
+void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth) {
     thread->context.shadow_top = thread->shadow_base - depth;
     memcpy(thread->context.shadow_top, frames, depth * sizeof *frames);
     shadow_stack_reopen(thread);
@@ -74,7 +74,9 @@ bool shadow_stack_copy(struct thread *child, const struct thread *parent) {
         return false;
     child->switches = parent->switches;
     child->resumes_followed = parent->resumes_followed;
-    shadow_stack_load(child, parent->context.shadow_top, depth, parent->stack_origin);
+    child->stack_origin = parent->stack_origin;
+    child->stack_claim = parent->stack_claim;
+    shadow_stack_load(child, parent->context.shadow_top, depth);
     return true;
 }
 
@@ -225,7 +227,7 @@ void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc)
     push(thread, count_edge(thread, EDGE_SIGNAL, caller, &handler, 1), thread->context.registers[RSP]);
 }
 
-void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
+static void close_handler(struct thread *thread, uintptr_t signal_frame) {
     /* Only the restorer's frames, at the handler's stack pointer or just above, can lie over the handler's. */
     for (const struct frame *frame = thread->context.shadow_top;
          frame < thread->shadow_base && frame->stack_pointer - signal_frame <= 8; frame++)
@@ -233,6 +235,21 @@ void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
             shadow_stack_close_through(thread, frame);
             return;
         }
+}
+
+/* A function may borrow a stack at a higher address, as Go's do to read the clock. Its callers only look abandoned. */
+static bool has_borrowed_stack(const struct thread *thread) {
+    uint32_t function = place_at(thread->pc).function;
+    return top_edge(thread)->function == function &&
+           edge_of_continuation(shadow_stack_newest_kept(thread)->continuation)->function != function;
+}
+
+void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
+    close_handler(thread, signal_frame);
+    if (has_borrowed_stack(thread))
+        shadow_stack_follow_switches(thread);
+    else
+        shadow_stack_land(thread, NULL);
 }
 
 uint32_t shadow_stack_leave_resolver(struct thread *thread) {

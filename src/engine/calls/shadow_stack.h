@@ -22,7 +22,7 @@ bool shadow_stack_copy(struct thread *child, const struct thread *parent);
 
 /* Opens copies of frames, on an empty stack. */
 bool shadow_stack_has_room(const struct thread *thread, size_t depth);
-void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth, uintptr_t origin);
+void shadow_stack_load(struct thread *thread, const struct frame *frames, size_t depth);
 
 /* Opens the thread's frames again, in new counters. */
 void shadow_stack_reopen(struct thread *thread);
@@ -62,7 +62,7 @@ void shadow_stack_enter_handler(struct thread *thread, uintptr_t interrupted_pc)
 /* Takes back the call that a block has counted, if the thread stopped before making it. */
 void shadow_stack_uncount(struct thread *thread, const struct edge *edge);
 
-/* Closes the handler whose signal frame is at this address. */
+/* Closes the handler whose signal frame is at this address, and lands at the context that the thread has restored. */
 void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame);
 
 /* If the top frame is the lazy resolver's, closes it and returns the site that waits for it. Otherwise 0. */

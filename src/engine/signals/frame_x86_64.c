@@ -156,7 +156,6 @@ long signals_sigreturn(struct thread *thread, const uint64_t arguments[6]) {
 
     engine_lock();
     shadow_stack_leave_handler(thread, frame);
-    shadow_stack_land(thread, NULL);
     engine_unlock();
     return (long)thread->context.registers[RAX];
 }
