@@ -76,14 +76,8 @@ def go_programs(tmp_path_factory):
     return folder
 
 
-def count_go(program):
-    """Rarely, a race leaves no stack with the calls of one that has moved. tacho says so, and the run is made again."""
-    profile = count(program)
-    return count(program) if any("stack that had moved" in warning for warning in profile.warnings) else profile
-
-
 def test_goroutines(go_programs):
-    profile = count_go(go_programs / "goroutines")
+    profile = count(go_programs / "goroutines")
     assert (profile.calls("main.worker"), profile.calls("main.spin")) == (8, 48)
     assert profile.calls("main.descend") == 8 * (15_000 + 5)
     work = profile.self_cost("main.spin")
@@ -97,7 +91,7 @@ def test_goroutines(go_programs):
 
 @pytest.mark.parametrize("attempt", range(3))
 def test_a_goroutine_in_the_place_of_a_stack_that_moved_away(go_programs, attempt):
-    profile = count_go(go_programs / "reused_stacks")
+    profile = count(go_programs / "reused_stacks")
     assert profile.callers("main.descend") == {"main.worker", "main.descend"}
     assert profile.edge("main.worker", "main.descend") == (2 * 180, profile.inclusive("main.descend"))
     assert profile.warnings == []

@@ -65,6 +65,12 @@ static void park(struct thread *thread) {
     shadow_stack_close_all(thread);
 }
 
+static void take_up(struct thread *thread, const struct frame *frames, size_t depth, uintptr_t origin) {
+    park(thread);
+    shadow_stack_load(thread, frames, depth);
+    parking_claim(thread, origin);
+}
+
 /* Another thread's frames may be changing, but not those below its call of a scheduler. */
 static const struct frame *top_of(const struct thread *other) {
     return __atomic_load_n(&other->context.shadow_top, __ATOMIC_RELAXED);
@@ -80,9 +86,7 @@ static bool resume(struct thread *thread, const struct place *target, const stru
     /* Otherwise it may be no resumption: every goroutine ends by a return to just before such a call. */
     if (returns_to(call, target->id))
         map_set(&resuming_functions, target->function, true);
-    park(thread);
-    shadow_stack_load(thread, call + 1, depth);
-    parking_claim(thread, origin);
+    take_up(thread, call + 1, depth, origin);
     return true;
 }
 
@@ -100,9 +104,7 @@ static bool resume_inline(struct thread *thread, const struct place *target) {
     if (!stack || is_own(thread, stack->origin) || edge_of(stack->frames)->function != target->function ||
         !shadow_stack_has_room(thread, stack->depth))
         return false;
-    park(thread);
-    shadow_stack_load(thread, stack->frames, stack->depth);
-    parking_claim(thread, stack->origin);
+    take_up(thread, stack->frames, stack->depth, stack->origin);
     stack->depth = 0;
     return true;
 }
@@ -133,10 +135,9 @@ static const struct frame *find_copied_call(const struct thread *thread, const s
     return NULL;
 }
 
-static void move_frames(struct thread *thread, uintptr_t origin, uintptr_t distance) {
+static void move_frames(struct thread *thread, uintptr_t distance) {
     for (struct frame *frame = thread->context.shadow_top; frame + 1 < thread->shadow_base; frame++)
         frame->stack_pointer += distance;
-    parking_claim(thread, origin + distance);
     stacks_have_moved = true;
 }
 
@@ -149,7 +150,8 @@ static bool follow_move(struct thread *thread, const struct place *target) {
     /* It may be another coroutine that has made the same calls. */
     keep_frames(thread);
     shadow_stack_close_through(thread, call);
-    move_frames(thread, thread->stack_origin, distance);
+    parking_claim(thread, thread->stack_origin + distance);
+    move_frames(thread, distance);
     return true;
 }
 
@@ -158,9 +160,9 @@ static bool resume_copy(struct thread *thread, const struct place *target, const
     const struct frame *call = find_copied_call(thread, target, frames, depth);
     if (!call || is_own(thread, origin) || !shadow_stack_has_room(thread, depth))
         return false;
-    park(thread);
-    shadow_stack_load(thread, call + 1, (size_t)(frames + depth - (call + 1)));
-    move_frames(thread, origin, distance_moved(thread, call));
+    uintptr_t distance = distance_moved(thread, call);
+    take_up(thread, call + 1, (size_t)(frames + depth - (call + 1)), origin + distance);
+    move_frames(thread, distance);
     return true;
 }
 

@@ -239,9 +239,9 @@ static void close_handler(struct thread *thread, uintptr_t signal_frame) {
 
 /* A function may borrow a stack at a higher address, as Go's do to read the clock. Its callers only look abandoned. */
 static bool has_borrowed_stack(const struct thread *thread) {
-    uint32_t function = place_at(thread->pc).function;
-    return top_edge(thread)->function == function &&
-           edge_of_continuation(shadow_stack_newest_kept(thread)->continuation)->function != function;
+    uint32_t function = top_edge(thread)->function;
+    return edge_of_continuation(shadow_stack_newest_kept(thread)->continuation)->function != function &&
+           place_at(thread->pc).function == function;
 }
 
 void shadow_stack_leave_handler(struct thread *thread, uintptr_t signal_frame) {
