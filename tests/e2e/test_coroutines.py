@@ -67,6 +67,12 @@ def test_callers_keep_the_work_that_follows(scheduled, scenario):
     assert profile.warnings == []
 
 
+def test_a_preempted_stack_is_not_taken_for_a_copy_of_another(scheduled):
+    profile = count(scheduled, "preempted_together")
+    assert spin_cost(1000) < profile.edge("interrupted_work", "be_preempted")[1] < 50_000
+    assert profile.warnings == []
+
+
 @pytest.fixture(scope="module")
 def go_programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("go")

@@ -16,7 +16,7 @@ static ucontext_t home, coroutine;
 static sem_t has_left, may_go_on;
 static void (*interruption)(void);
 
-struct {
+struct resumption {
     uintptr_t stack_pointer, address;
 } left_at;
 
@@ -43,9 +43,9 @@ KEEP static void job(void) {
     _exit(0);
 }
 
-static void start(void (*function)(void), ucontext_t *from) {
+static void start(void (*function)(void), char *memory, ucontext_t *from) {
     CHECK(getcontext(&coroutine) == 0);
-    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_SIZE};
+    coroutine.uc_stack = (stack_t){.ss_sp = memory, .ss_size = STACK_SIZE};
     makecontext(&coroutine, function, 0);
     CHECK(swapcontext(from, &coroutine) == 0);
 }
@@ -59,7 +59,7 @@ static pthread_t run_until_it_leaves(void *(*function)(void *), void *argument) 
 static ucontext_t thread_home;
 
 static void *start_in_thread(void *function) {
-    start((void (*)(void))function, &thread_home);
+    start((void (*)(void))function, stack, &thread_home);
     return NULL;
 }
 
@@ -91,9 +91,11 @@ KEEP static void signal_on_a_borrowed_stack(void) {
     borrowed_top = NULL;
 }
 
+static void (*next_scheduler)(void) = linger;
+
 KEEP static void leave(void) {
     static int turn;
-    leave_by_calling(linger, scheduler_stacks[turn++] + STACK_SIZE);
+    leave_by_calling(next_scheduler, scheduler_stacks[turn++] + STACK_SIZE);
     NO_TAIL_CALL();
 }
 
@@ -105,7 +107,7 @@ static void reused_behind_a_thread(void) {
     CHECK(sem_init(&has_left, 0, 0) == 0 && sem_init(&may_go_on, 0, 0) == 0);
     pthread_t thread = run_until_it_leaves(start_in_thread, (void *)leave);
     interruption = yield;
-    start(job, &home);
+    start(job, stack, &home);
     CHECK(sem_post(&may_go_on) == 0 && pthread_join(thread, NULL) == 0);
     setcontext(&coroutine);
 }
@@ -131,4 +133,38 @@ static void moved_behind_a_thread(void) {
     go_back();
 }
 
-SCENARIO_MAIN(SCENARIO(signal_on_a_borrowed_stack), SCENARIO(reused_behind_a_thread), SCENARIO(moved_behind_a_thread))
+/* As Go does it, with no call instruction. */
+KEEP static void preempt(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_RSP] -= 8;
+    *(greg_t *)registers[REG_RSP] = registers[REG_RIP];
+    registers[REG_RIP] = (greg_t)leave;
+}
+
+KEEP static void be_preempted(void) {
+    long thread = gettid(), number = SYS_tkill;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(thread), "S"(SIGUSR1) : "rcx", "r11", "memory");
+    spin(1000);
+    NO_TAIL_CALL();
+}
+
+static struct resumption first_preempted;
+
+KEEP static void resume_first_preempted(void) {
+    left_at = first_preempted;
+    go_back();
+}
+
+static void preempted_together(void) {
+    CHECK(sem_init(&has_left, 0, 0) == 0 && sem_init(&may_go_on, 0, 0) == 0);
+    CHECK(sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = preempt, .sa_flags = SA_SIGINFO}, NULL) == 0);
+    interruption = be_preempted;
+    run_until_it_leaves(start_in_thread, (void *)job);
+    first_preempted = left_at;
+    next_scheduler = resume_first_preempted;
+    start(be_preempted, new_place, &home);
+}
+
+SCENARIO_MAIN(SCENARIO(signal_on_a_borrowed_stack), SCENARIO(reused_behind_a_thread), SCENARIO(moved_behind_a_thread),
+              SCENARIO(preempted_together))

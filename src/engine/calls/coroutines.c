@@ -146,6 +146,9 @@ static bool follow_move(struct thread *thread, const struct place *target) {
     const struct frame *call = find_copied_call(thread, target, thread->context.shadow_top, depth_of(thread));
     if (!call)
         return false;
+    /* A preempted goroutine may have too few return addresses to tell it from one that another thread has just left. */
+    if (resume_from_other_thread(thread, target))
+        return true;
     uintptr_t distance = distance_moved(thread, call);
     /* It may be another coroutine that has made the same calls. */
     keep_frames(thread);
