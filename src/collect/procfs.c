@@ -112,6 +112,14 @@ pid_list procfs_threads(pid_t pid) {
     return threads;
 }
 
+void procfs_add_children(pid_t tid, pid_list *pids) {
+    CLEANUP_FREE char *path = must_asprintf("/proc/%d/task/%d/children", tid, tid);
+    CLEANUP_FCLOSE FILE *children = fopen(path, "re");
+    CLEANUP_FREE char *word = NULL;
+    for (size_t capacity = 0; children && getdelim(&word, &capacity, ' ', children) > 0;)
+        array_push(pids, (pid_t)strtol(word, NULL, 10));
+}
+
 long procfs_setting(const char *name, long otherwise) {
     char text[32];
     CLEANUP_FREE char *path = must_asprintf("/proc/sys/%s", name);

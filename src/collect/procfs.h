@@ -38,5 +38,8 @@ char *procfs_command_line(pid_t pid);
 typedef ARRAY(pid_t) pid_list;
 pid_list procfs_threads(pid_t pid);
 
+/* The processes that this thread has started. A kernel without CONFIG_PROC_CHILDREN shows none. */
+void procfs_add_children(pid_t tid, pid_list *pids);
+
 /* A number under /proc/sys. */
 long procfs_setting(const char *name, long otherwise);

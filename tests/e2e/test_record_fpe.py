@@ -11,7 +11,7 @@ import pytest
 
 from commands import TIMEOUT_SECONDS, run, started, tacho
 from programs import SOURCES
-from recorders import IS_ROOT, in_modes, wait_until
+from recorders import IS_ROOT, in_modes, process_status, wait_until
 from recordings import Recording
 
 KINDS = "invalid", "divide", "overflow", "underflow"
@@ -241,15 +241,31 @@ def test_a_child_that_outlives_tacho_has_no_traps_left(recorder):
     assert Path("survivor.txt").read_text().endswith(" 3d\n")
 
 
-def test_the_program_outlives_a_killed_tacho(recorder):
+def tracers_of(pid):
+    return {int(process_status(thread.name)["TracerPid"]) for thread in Path(f"/proc/{pid}/task").iterdir()}
+
+
+def has_ended(pid):
+    try:
+        return process_status(pid)["State"][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+@pytest.mark.parametrize("scenario", ["threads", "in_handler", "with_saved_traps", "with_own_traps", "with_job"])
+def test_the_program_outlives_a_killed_tacho(recorder, scenario):
     yama = Path("/proc/sys/kernel/yama/ptrace_scope")
     if not IS_ROOT and yama.exists() and int(yama.read_text()):
         pytest.skip("Yama forbids attaching by ptrace")
-    with started(*recorder.command, "record", *FLAGS, recorder.stage.threaded("fpe.c", "-lm"), "orphan") as job:
-        assert job.stdout.readline() == "armed\n"
+    command = recorder.stage.threaded("fpe.c", "-lm"), f"orphan_{scenario}"
+    with started(*recorder.command, "record", *FLAGS, *command, env={**os.environ, "UNDER_TACHO": "1"}) as job:
+        pid = int(job.stderr.readline())
         job.kill()
-        stdout, _ = job.communicate(timeout=TIMEOUT_SECONDS)
-    assert re.fullmatch(r"[0-9a-f]{16} \w+\n", stdout), "the program did not reach its end"
+        wait_until(lambda: not tracers_of(pid) & {0, job.pid})
+        [remover] = tracers_of(pid)
+        output = job.communicate(timeout=TIMEOUT_SECONDS)
+    assert output == (run(*command).stdout, "")
+    wait_until(lambda: has_ended(remover))
 
 
 def test_merged_profiles_add_up(record):

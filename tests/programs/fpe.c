@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/epoll.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -320,26 +321,92 @@ static void survivor(void) {
     work(NULL);
 }
 
-static void *wait_for_masks(void *armed) {
+/* Gives its pid, and goes on at the end of its input. The test kills tacho meanwhile. */
+static void lose_tacho(void) {
+    dprintf(STDERR_FILENO, "%d\n", getpid());
+    CHECK(read(STDIN_FILENO, &(char){0}, 1) == 0);
+}
+
+static void prepare_to_lose_tacho(void) {
     make_many_calls();
     wait_for_traps();
-    pthread_barrier_wait(armed);
-    while (!(_mm_getcsr() & _MM_MASK_DIV_ZERO))
-        usleep(1000);
+}
+
+static void *work_when_orphaned(void *barrier) {
+    prepare_to_lose_tacho();
+    TIMES(2) pthread_barrier_wait(barrier);
     return work(NULL);
 }
 
-/* Two threads raise exceptions once their traps have been turned off. */
-static void orphan(void) {
-    pthread_barrier_t armed;
+static void orphan_threads(void) {
+    pthread_barrier_t barrier;
     pthread_t threads[2];
-    alarm(60);
-    pthread_barrier_init(&armed, NULL, 3);
-    TIMES(2) CHECK(pthread_create(&threads[round], NULL, wait_for_masks, &armed) == 0);
-    pthread_barrier_wait(&armed);
-    puts("armed");
-    fflush(stdout);
+    pthread_barrier_init(&barrier, NULL, 3);
+    TIMES(2) CHECK(pthread_create(&threads[round], NULL, work_when_orphaned, &barrier) == 0);
+    pthread_barrier_wait(&barrier);
+    lose_tacho();
+    pthread_barrier_wait(&barrier);
     TIMES(2) pthread_join(threads[round], NULL);
+}
+
+static void lose_tacho_in_handler(int signal) {
+    CHECK(signal == SIGUSR1);
+    lose_tacho();
+}
+
+/* The traps come back from the signal's frame. */
+static void orphan_in_handler(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = lose_tacho_in_handler}, NULL);
+    prepare_to_lose_tacho();
+    raise(SIGUSR1);
+    work(NULL);
+}
+
+/* The traps come back in the process itself, in its new threads, and in a fork. */
+static void orphan_with_saved_traps(void) {
+    fenv_t saved;
+    int status;
+    prepare_to_lose_tacho();
+    fegetenv(&saved);
+    lose_tacho();
+    fesetenv(&saved);
+    work(NULL);
+    fesetenv(&saved);
+    run_threads(work);
+    if (!fork()) {
+        fesetenv(&saved);
+        _exit(work(NULL) != NULL);
+    }
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+static void orphan_with_own_traps(void) {
+    fenv_t saved;
+    prepare_to_lose_tacho();
+    fegetenv(&saved);
+    lose_tacho();
+    fesetenv(&saved);
+    own_handler();
+}
+
+/* A child stops and goes on, and its end does not cut a wait short. A new program is not traced. */
+static void orphan_with_job(void) {
+    int status;
+    prepare_to_lose_tacho();
+    lose_tacho();
+    pid_t child = fork();
+    if (!child) {
+        raise(SIGSTOP);
+        usleep(20000);
+        _exit(7);
+    }
+    CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+    usleep(50000);
+    CHECK(waitpid(child, &status, WNOHANG) == 0);
+    kill(child, SIGCONT);
+    CHECK(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 200) == 0);
+    CHECK(wait(&status) == child && WEXITSTATUS(status) == 7);
+    execlp("grep", "grep", "TracerPid", "/proc/self/status", NULL);
 }
 
 SCENARIO_MAIN(SCENARIO(plain), SCENARIO(in_libm), SCENARIO(vectors), SCENARIO(family), SCENARIO(random_mix),
@@ -347,4 +414,5 @@ SCENARIO_MAIN(SCENARIO(plain), SCENARIO(in_libm), SCENARIO(vectors), SCENARIO(fa
               SCENARIO(own_handler), SCENARIO(own_trap), SCENARIO(integer_division), SCENARIO(blocked),
               SCENARIO(blocked_threads), SCENARIO(blocking_threads), SCENARIO(traceless), SCENARIO(pending),
               SCENARIO(ignored), SCENARIO(storm), SCENARIO(storm_and_calm), SCENARIO(thousands), SCENARIO(exact_storm),
-              SCENARIO(survivor), SCENARIO(orphan))
+              SCENARIO(survivor), SCENARIO(orphan_threads), SCENARIO(orphan_in_handler),
+              SCENARIO(orphan_with_saved_traps), SCENARIO(orphan_with_own_traps), SCENARIO(orphan_with_job))

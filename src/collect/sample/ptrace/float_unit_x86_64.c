@@ -65,6 +65,15 @@ struct float_gap float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kin
     return (struct float_gap){masked, masked & kinds_of(state.mxcsr)};
 }
 
+bool float_unit_disarm(pid_t tid) {
+    struct user_fpregs_struct state;
+    if (ptrace(PTRACE_GETFPREGS, tid, NULL, &state) != 0)
+        return false;
+    unsigned before = state.mxcsr;
+    set_masks(&state, 0);
+    return state.mxcsr != before && ptrace(PTRACE_SETFPREGS, tid, NULL, &state) == 0;
+}
+
 /* The signal's code would name the wrong kind once sticky flags are set, so the step starts with none. If the trap is
  * the program's own, it comes again. */
 struct float_step float_unit_step(struct float_unit *unit, pid_t tid, unsigned kinds) {

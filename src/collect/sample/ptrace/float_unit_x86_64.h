@@ -33,6 +33,9 @@ struct float_gap {
 /* Makes just these kinds trap for tacho. */
 struct float_gap float_unit_arm(struct float_unit *unit, pid_t tid, unsigned kinds);
 
+/* For a tracer that remembers nothing. Returns whether any kind had been trapping for tacho. */
+bool float_unit_disarm(pid_t tid);
+
 struct float_step {
     unsigned raised; /* none for an exact subnormal result, which traps all the same */
     int signal;      /* the program's own, to be delivered; or 0, or -1 if the thread is gone */

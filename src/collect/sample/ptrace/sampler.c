@@ -16,10 +16,7 @@
 #include "collect/sample/wait_kinds_x86_64.h"
 #include "collect/sample/waits.h"
 
-enum {
-    TRACE_OPTIONS =
-        PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD
-};
+enum { TRACE_OPTIONS = TRACE_FAMILY | PTRACE_O_TRACESYSGOOD };
 
 struct tracer {
     struct sampler sampler;
@@ -109,12 +106,6 @@ static void take_sample(struct tracer *tracer, struct sampled_thread *thread, co
     tasks_book_running(tasks, thread, sample, &tracer->stack, &snapshot, EVENT_CPU, cost);
 }
 
-static bool is_ignored(pid_t tid, int signal) {
-    enum disposition disposition = procfs_disposition(tid, signal);
-    bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
-    return disposition == SIGNAL_IGNORED || (disposition == SIGNAL_DEFAULT && is_ignored_by_default);
-}
-
 static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, int signal) {
     siginfo_t info;
     if (signal == TIMER_SIGNAL && ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) == 0 &&
@@ -131,10 +122,10 @@ static void handle_signal(struct tracer *tracer, struct sampled_thread *thread, 
         signal = fpe_handle_signal(tracer->fpe, thread);
         if (signal < 0)
             return;
-        if (signal && is_ignored(thread->tid, signal))
+        if (signal && tracee_ignores(thread->tid, signal))
             tracee_hide_interruption(thread->tid);
         ask_again(thread);
-    } else if (signal != SIGCONT && is_ignored(thread->tid, signal)) {
+    } else if (signal != SIGCONT && tracee_ignores(thread->tid, signal)) {
         tracee_hide_interruption(thread->tid);
     }
     thread->burst.is_in_syscall = false;

@@ -43,6 +43,12 @@ void tracee_hide_interruption(pid_t tid) {
     ptrace(PTRACE_SETREGS, tid, NULL, &registers);
 }
 
+bool tracee_ignores(pid_t tid, int signal) {
+    enum disposition disposition = procfs_disposition(tid, signal);
+    bool is_ignored_by_default = signal == SIGCHLD || signal == SIGWINCH || signal == SIGURG || signal == SIGCONT;
+    return disposition == SIGNAL_IGNORED || (disposition == SIGNAL_DEFAULT && is_ignored_by_default);
+}
+
 bool tracee_peek(pid_t tid, uint64_t address, uint64_t *words, size_t count) {
     errno = 0;
     for (size_t i = 0; i < count; i++)

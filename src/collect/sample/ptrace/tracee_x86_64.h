@@ -2,6 +2,7 @@
 #pragma once
 
 #include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/user.h>
 
 #include "collect/sample/address_space.h"
@@ -9,6 +10,8 @@
 /* Left by the kernel in a call that it will restart: ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and
  * ERESTART_RESTARTBLOCK. */
 enum { RESTART_IF_WANTED = 512, RESTART_ALWAYS, RESTART_UNLESS_HANDLED, RESTART_WITH_TIME_LEFT = 516 };
+
+enum { TRACE_FAMILY = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC };
 
 static inline bool is_in_32_bit_code(const struct user_regs_struct *registers) {
     enum { CODE_SEGMENT_32_BIT = 0x23 };
@@ -31,6 +34,7 @@ bool tracee_snapshot(pid_t tid, struct thread_snapshot *snapshot, bool *was_in_k
 
 /* Under ptrace even an ignored signal, or a stop, makes some calls fail with EINTR. Has the kernel restart them. */
 void tracee_hide_interruption(pid_t tid);
+bool tracee_ignores(pid_t tid, int signal);
 
 /* At a signal's stop: drops the signal, and runs one instruction. Returns 0, or a signal that came instead and is yet
  * to be delivered, or -1 if the thread is gone. */

@@ -11,6 +11,7 @@
 #include "collect/procfs.h"
 #include "collect/sample/ptrace/float_unit_x86_64.h"
 #include "collect/sample/ptrace/sigfpe.h"
+#include "collect/sample/ptrace/timers.h"
 
 /* Each message is a pid to add, or the negative of one to forget. */
 static pid_list follow_until_closed(void) {
@@ -29,58 +30,67 @@ static pid_list follow_until_closed(void) {
 static void seize(pid_t tid, pid_t tacho) {
     while ((pid_t)procfs_status_field(tid, "TracerPid", 10) == tacho)
         sched_yield();
-    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0)
+    if (ptrace(PTRACE_SEIZE, tid, NULL, TRACE_FAMILY) == 0)
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 }
 
-/* Returns whether there was any that had not been tried. */
-static bool seize_new_threads(const pid_list *pids, pid_t tacho, struct map *tried) {
+/* Adds the children that tacho had yet to meet. Returns whether there was any thread that had not been tried. */
+static bool seize_new_threads(pid_list *pids, pid_t tacho, struct map *tried) {
     size_t before = tried->count;
-    array_for_each (pid, pids) {
-        CLEANUP_ARRAY pid_list threads = procfs_threads(*pid);
+    for (size_t i = 0; i < pids->count; i++) {
+        CLEANUP_ARRAY pid_list threads = procfs_threads(pids->items[i]);
         array_for_each (tid, &threads) {
-            if (map_get(tried, (uint64_t)*tid) == MAP_MISSING)
-                seize(*tid, tacho);
+            if (map_get(tried, (uint64_t)*tid) != MAP_MISSING)
+                continue;
             map_set(tried, (uint64_t)*tid, 1);
+            seize(*tid, tacho);
+            procfs_add_children(*tid, pids);
         }
     }
     return tried->count > before;
 }
 
-/* The signal of a trap is dropped. If the trap is the program's own, it comes again. */
-static void release(pid_t tid, int status) {
-    siginfo_t info;
-    int signal = status >> 16 ? 0 : WSTOPSIG(status);
-    /* A thread that has just trapped stops for the interruption first. */
-    if (!signal && WSTOPSIG(status) == SIGTRAP && sigfpe_is_imminent(tid)) {
-        ptrace(PTRACE_CONT, tid, NULL, 0);
-        return;
-    }
-    if (status >> 8 == (SIGTRAP | PTRACE_EVENT_STOP << 8))
+/* Returns the signal to resume with. If a trap is the program's own as well as tacho's, it comes again. */
+static int handle_signal(pid_t tid, int signal) {
+    siginfo_t info = {0};
+    ptrace(PTRACE_GETSIGINFO, tid, NULL, &info);
+    bool had_traps = float_unit_disarm(tid);
+    if (signal == SIGFPE && is_float_trap(&info))
+        return had_traps ? 0 : SIGFPE;
+    bool is_sample = signal == TIMER_SIGNAL && is_injected_timer_signal(&info);
+    if (is_sample || tracee_ignores(tid, signal))
         tracee_hide_interruption(tid);
-    if (signal == SIGFPE && ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) == 0 && is_float_trap(&info))
-        signal = 0;
-    float_unit_arm(&(struct float_unit){0}, tid, 0);
-    ptrace(PTRACE_DETACH, tid, NULL, signal);
+    return is_sample ? 0 : signal;
+}
+
+/* A thread that has just trapped comes here first. Its traps stay until the signal's stop, to show whose it was. */
+static void handle_event_stop(pid_t tid, bool is_job_stop) {
+    if (!sigfpe_is_imminent(tid))
+        float_unit_disarm(tid);
+    if (!is_job_stop)
+        tracee_hide_interruption(tid);
+    ptrace(is_job_stop ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, 0);
+}
+
+static void handle_stop(pid_t tid, int event, int signal) {
+    if (event == PTRACE_EVENT_EXEC)
+        ptrace(PTRACE_DETACH, tid, NULL, 0);
+    else if (event == PTRACE_EVENT_STOP)
+        handle_event_stop(tid, signal != SIGTRAP);
+    else
+        ptrace(PTRACE_CONT, tid, NULL, event ? 0 : handle_signal(tid, signal));
 }
 
 static _Noreturn void stand_by(int socket, pid_t tacho) {
-    /* A first thread that has ended reports nothing until the others have. */
-    enum { MOST_SECONDS = 10 };
     become_attendant("trap-remover", socket);
     pid_list pids = follow_until_closed();
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, SIGALRM);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    alarm(MOST_SECONDS);
     struct map tried = {0};
     while (seize_new_threads(&pids, tacho, &tried))
         continue;
     int status;
     for (pid_t tid; (tid = waitpid(-1, &status, __WALL)) > 0;)
         if (WIFSTOPPED(status))
-            release(tid, status);
+            handle_stop(tid, status >> 16, WSTOPSIG(status));
     _exit(EXIT_SUCCESS);
 }
 

@@ -1,5 +1,8 @@
 /* A thread with floating-point traps and no tracer dies of its next exception. The remover is an idle process that
- * turns the traps off if tacho is killed. */
+ * turns the traps off if tacho is killed.
+ *
+ * A program can bring them back at any later time, from a signal's frame, a coroutine's context or a saved environment.
+ * So the remover stays the tracer of each process, and of its forks, until that ends or calls exec. */
 #pragma once
 
 #include <sys/types.h>
