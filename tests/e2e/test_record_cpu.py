@@ -99,8 +99,9 @@ def test_threads_too_brief_to_sample_keep_their_time(recorder):
 
 
 @with_each_sampler
-def test_work_between_ticks(recorder):
-    recording = recorder.scenario("busy.c", "between_ticks")
+@pytest.mark.parametrize("scenario", ["between_ticks", "between_ticks_with_flurry"])
+def test_work_between_ticks(recorder, scenario):
+    recording = recorder.scenario("busy.c", scenario)
     [thread] = [thread for thread in recording.threads if thread["name"] == "busy"]
     assert thread["self"]["cpu"] / NANOSECONDS == about(recording.measured["scan"])
     recording.check_cpu("scan")

@@ -60,19 +60,29 @@ KEEP static void scan(void) {
 }
 
 /* A control loop whose period is a multiple of the scheduler's tick may never be running at one. */
-static void between_ticks(void) {
+static void loop_between_ticks(int rounds, int flurry_round) {
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     double period = (double)tick.tv_nsec / 1e9, last_tick = seconds_on(CLOCK_MONOTONIC_COARSE);
     while (seconds_on(CLOCK_MONOTONIC_COARSE) == last_tick) {
     }
     double start = seconds_on(CLOCK_MONOTONIC) + period / 8;
-    for (int round = 1; round <= 200; round++) {
+    for (int round = 1; round <= rounds; round++) {
+        for (int call = 0; round == flurry_round && call < 500; call++)
+            getppid();
         double delay = start + round * period - seconds_on(CLOCK_MONOTONIC);
         if (delay > 0)
             nap(delay);
         MEASURE_CPU(scan);
     }
+}
+
+static void between_ticks(void) {
+    loop_between_ticks(200, 0);
+}
+
+static void between_ticks_with_flurry(void) {
+    loop_between_ticks(400, 60);
 }
 
 KEEP static void bottom(void) {
@@ -199,5 +209,6 @@ static void generated_code(void) {
 }
 
 SCENARIO_MAIN(SCENARIO(split), SCENARIO(endless), SCENARIO(named_threads_with_signals_blocked), SCENARIO(brief_threads),
-              SCENARIO(between_ticks), SCENARIO(recursion), SCENARIO(signal_frame), SCENARIO(alternate_stack),
-              SCENARIO(vdso), SCENARIO(kernel), SCENARIO(faults), SCENARIO(known_usage), SCENARIO(generated_code))
+              SCENARIO(between_ticks), SCENARIO(between_ticks_with_flurry), SCENARIO(recursion), SCENARIO(signal_frame),
+              SCENARIO(alternate_stack), SCENARIO(vdso), SCENARIO(kernel), SCENARIO(faults), SCENARIO(known_usage),
+              SCENARIO(generated_code))

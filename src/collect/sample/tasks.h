@@ -70,10 +70,11 @@ struct sampled_thread {
     int timer;
     bool needs_timer, is_job_stopped;
     struct burst {
-        bool is_followed, is_in_syscall, is_interrupted, cannot_be_followed;
+        bool is_followed, is_in_syscall, is_interrupted, has_filter;
         int64_t withheld; /* time that its ticks claimed, and it did not have */
         int64_t used_at_stop, used_at_tick, kernel_unbooked;
-        int64_t period_start, calls_this_period;
+        int64_t followed_since, period_start, calls_this_period;
+        int64_t rest, rest_end; /* the latest pause in the following; 0 if there has been none */
     } burst;
     struct fpe_thread {
         bool has_begun, is_counted;

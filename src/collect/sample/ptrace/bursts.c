@@ -9,9 +9,10 @@
 #include "collect/sample/waits.h"
 
 enum {
-    /* Two stops for each call slow the thread down, so it is let go if it makes this many in a period. */
+    /* Two stops for each call slow the thread down, so it is given a rest if it makes this many in a period. */
     MOST_CALLS = 200,
     CALL_PERIOD = 50 * MILLISECOND,
+    LONGEST_REST = 32 * CALL_PERIOD,
     LEAST_PROGRESS = 20000, /* nanoseconds */
 };
 
@@ -19,17 +20,20 @@ static int64_t unbooked(const struct sampled_thread *thread) {
     return thread->cpu_used - thread->cpu_booked;
 }
 
+/* Once a thread has had to be followed, a small share is evidence enough. */
 static bool is_out_of_step(const struct tasks *tasks, const struct sampled_thread *thread) {
     int64_t error = unbooked(thread) > thread->burst.withheld ? unbooked(thread) : thread->burst.withheld;
-    return tasks->is_recording && error > 3 * tasks->interval && error > thread->cpu_used / 10;
+    return tasks->is_recording && error > 3 * tasks->interval && (thread->burst.rest || error > thread->cpu_used / 10);
 }
 
 /* A seccomp filter might kill the program for the call that stands in for a postponed one. */
+static bool has_own_filter(struct sampled_thread *thread) {
+    thread->burst.has_filter = thread->burst.has_filter || procfs_has_own_seccomp_filter(thread->tid);
+    return thread->burst.has_filter;
+}
+
 static bool should_follow(const struct tasks *tasks, struct sampled_thread *thread) {
-    if (thread->burst.cannot_be_followed || !is_out_of_step(tasks, thread))
-        return false;
-    thread->burst.cannot_be_followed = procfs_has_own_seccomp_filter(thread->tid);
-    return !thread->burst.cannot_be_followed;
+    return thread->latest.time >= thread->burst.rest_end && is_out_of_step(tasks, thread) && !has_own_filter(thread);
 }
 
 int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, int64_t ticks) {
@@ -40,7 +44,7 @@ int64_t bursts_weigh_ticks(struct tasks *tasks, struct sampled_thread *thread, i
         return cost;
     thread->burst.used_at_tick = thread->cpu_used;
     /* A thread that cannot be followed has only its ticks to carry its time. */
-    if (thread->burst.cannot_be_followed && unbooked(thread) > cost + 2 * tasks->interval)
+    if ((thread->burst.has_filter || thread->burst.rest) && unbooked(thread) > cost + 2 * tasks->interval)
         return unbooked(thread);
     int64_t most = unbooked(thread) + tasks->interval;
     if (cost <= most)
@@ -63,11 +67,7 @@ static bool can_be_stopped_waiting(struct tasks *tasks, struct sampled_thread *t
 
 /* A filter may have come since the following began. It might not allow even the call that resumes a sleep. */
 static bool can_be_stopped_running(struct sampled_thread *thread) {
-    struct burst *burst = &thread->burst;
-    if (burst->is_in_syscall)
-        return false;
-    burst->cannot_be_followed = burst->cannot_be_followed || procfs_has_own_seccomp_filter(thread->tid);
-    return !burst->cannot_be_followed;
+    return !thread->burst.is_in_syscall && !has_own_filter(thread);
 }
 
 void bursts_look(struct tasks *tasks) {
@@ -110,16 +110,27 @@ void bursts_handle_other_stop(struct tasks *tasks, struct sampled_thread *thread
     /* A timer can expire at the stop for a call's entry, and its signal would then cut the call short. */
     timers_retire(thread);
     burst->is_followed = true;
+    burst->followed_since = burst->period_start = thread->latest.time;
+    burst->calls_this_period = 0;
 }
 
 static void enter_call(struct sampled_thread *thread) {
     struct burst *burst = &thread->burst;
     /* The interruption may still be pending, and would cut this call short. */
-    if (burst->is_interrupted && !(burst->cannot_be_followed = procfs_has_own_seccomp_filter(thread->tid))) {
+    if (burst->is_interrupted && !has_own_filter(thread)) {
         postpone_system_call(thread->tid, &thread->process->injection_site);
         burst->is_in_syscall = false;
     }
     burst->is_interrupted = false;
+}
+
+/* A flurry of calls costs a short rest. They grow for a thread that keeps making too many. */
+static void begin_rest(struct burst *burst, int64_t now) {
+    if (!burst->rest || now - burst->followed_since > 2L * CALL_PERIOD)
+        burst->rest = CALL_PERIOD;
+    else if (burst->rest < LONGEST_REST)
+        burst->rest *= 2;
+    burst->rest_end = now + burst->rest;
 }
 
 static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
@@ -133,8 +144,10 @@ static void leave_call(struct tasks *tasks, struct sampled_thread *thread) {
         burst->period_start = thread->latest.time;
         burst->calls_this_period = 0;
     }
-    burst->cannot_be_followed |= ++burst->calls_this_period > MOST_CALLS;
-    burst->is_followed = tasks->is_recording && !burst->cannot_be_followed;
+    bool needs_rest = ++burst->calls_this_period > MOST_CALLS;
+    if (needs_rest)
+        begin_rest(burst, thread->latest.time);
+    burst->is_followed = tasks->is_recording && !burst->has_filter && !needs_rest;
 }
 
 void bursts_handle_syscall_stop(struct tasks *tasks, struct sampled_thread *thread) {
