@@ -28,9 +28,10 @@ static void endless(void) {
     burn(60);
 }
 
+/* Long enough that one heavy sample, as after a stall, cannot decide the split between user code and the kernel. */
 static void *named_worker(void *name) {
     pthread_setname_np(pthread_self(), name);
-    burn(strcmp(name, "mesher") == 0 ? 0.1 : 0.25);
+    burn(strcmp(name, "mesher") == 0 ? 0.5 : 1);
     tell(name, seconds_on(CLOCK_THREAD_CPUTIME_ID));
     return NULL;
 }
